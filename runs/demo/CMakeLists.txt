@@ -1,0 +1,2 @@
+add_executable(pi pi.cpp)
+target_link_libraries(pi PRIVATE MPI::MPI_CXX)

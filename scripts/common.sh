@@ -1,0 +1,38 @@
+# shellcheck shell=bash
+# What the scripts share: installing Debian packages, and building. Source it.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=${BRAID_BUILD_DIR:-$root/build}
+
+build_packages=(
+    g++ cmake ninja-build pkg-config openmpi-bin libopenmpi-dev libboost-mpi1.81-dev
+    libboost-serialization1.81-dev libhdf5-dev libsqlite3-dev libhwloc-dev libopenblas-dev
+    libsodium-dev libfmt-dev libtomlplusplus-dev nlohmann-json3-dev libgtest-dev libgmock-dev
+)
+
+# install_missing PACKAGE...: needs root or sudo only if one is missing.
+install_missing() {
+    local package missing=() as_root=()
+    for package in "$@"; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]} > 0)) || return 0
+    if ((EUID != 0)); then
+        if ! command -v sudo >/dev/null; then
+            echo "Some packages are missing. As root, run: apt-get install ${missing[*]}" >&2
+            return 1
+        fi
+        as_root=(sudo)
+    fi
+    echo "Installing ${missing[*]}"
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# build_targets TARGET...
+build_targets() {
+    cmake -S "$root" -B "$build" -G Ninja -DBRAID_WERROR=ON --log-level=WARNING >/dev/null
+    cmake --build "$build" --parallel "$(nproc)" --target "$@"
+}

@@ -1,0 +1,33 @@
+// Each command returns its exit status. main.cpp lists them with their help.
+#pragma once
+
+#include "client/invocation.hpp"
+
+namespace braid::commands {
+
+// lifecycle.cpp
+int up(Invocation& call);
+int down(Invocation& call);
+
+// submit.cpp
+int submit(Invocation& call);
+
+// jobs.cpp
+int queue(Invocation& call);
+int show(Invocation& call);
+int wait(Invocation& call);
+int cancel(Invocation& call);
+
+// logs.cpp
+int logs(Invocation& call);
+
+// site.cpp
+int clusters(Invocation& call);
+int nodes(Invocation& call);
+int shares(Invocation& call);
+int usage(Invocation& call);
+
+// probe.cpp
+int probe(Invocation& call);
+
+}  // namespace braid::commands

@@ -1,0 +1,72 @@
+#include <unistd.h>
+
+#include "client/commands/commands.hpp"
+#include "client/render.hpp"
+#include "client/submit/job_options.hpp"
+#include "client/submit/submission.hpp"
+#include "common/base/failure.hpp"
+#include "common/base/text.hpp"
+
+namespace braid::commands {
+namespace {
+
+std::string read_script(const std::string& file) {
+  constexpr std::string_view as_command = "to run a program, write braid submit -- PROGRAM";
+  if (file != "-" && !std::filesystem::exists(file))
+    fail("there is no script {}; {}", file, as_command);
+  std::string bytes = file == "-" ? read_all(STDIN_FILENO, max_script_size, "the script")
+                                  : read_file(file, max_script_size);
+  if (bytes.starts_with("\177ELF")) fail("{} is not a script; {}", file, as_command);
+  std::string script = at_place(file, [&] { return plain_text(std::move(bytes)); });
+  if (trim(script).empty()) fail("the script is empty; give it a command to run");
+  return script;
+}
+
+}  // namespace
+
+int submit(Invocation& call) {
+  JobDraft draft;
+  std::optional<std::string> wrap;
+  bool wait = false;
+  const auto read_command_line = [&] {
+    auto options = job_options(draft);
+    options.push_back({"wrap", 0, "SHELL", "run this shell command",
+                       [&](const std::string& text) { wrap = text; }});
+    options.push_back(
+        flag_option("wait", 'W', "wait for the job, and exit with its exit code", wait));
+    return call.parse(std::move(options), Operands::EndOptions);
+  };
+  auto [command, is_command] = read_command_line();
+  if (wrap && !command.empty())
+    call.misuse("give either --wrap or a script, and quote the shell command");
+  if (command.empty() && !wrap && (is_command || ::isatty(STDIN_FILENO) != 0))
+    call.misuse("there is nothing to run");
+
+  std::string script;
+  if (wrap) {
+    command = {"/bin/sh", "-c", *wrap};
+  } else if (!is_command) {
+    if (command.empty()) command = {"-"};
+    script = read_script(command.front());
+    draft = {};
+    apply_directives(script, command.front() == "-" ? "stdin" : command.front(), draft);
+    read_command_line();  // again, so that it overrides the directives
+  }
+  JobSpec spec = std::move(draft).finish();
+  if (spec.name.empty())
+    spec.name = wrap ? "wrap" : std::filesystem::path(command.front()).filename();
+  if (spec.name == "-") spec.name = "stdin";
+  spec.command = std::move(command);
+
+  Connection root = call.connect();
+  const JobId id = root.ask(SubmitJob{submission_from_here(std::move(spec), std::move(script))});
+  fmt::print("{}\n", number(id));
+  if (!wait) return 0;
+  std::fflush(stdout);
+  const auto failures = root.ask(WaitForJobs{{{id}}});
+  if (failures.empty()) return 0;
+  fmt::print(stderr, "braid: {}\n", verdict_on(failures.front()));
+  return std::max(1, failures.front().exit_code.value_or(1));
+}
+
+}  // namespace braid::commands

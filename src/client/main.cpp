@@ -1,0 +1,72 @@
+// braid: the command that people type.
+#include "client/commands/commands.hpp"
+#include "common/base/failure.hpp"
+#include "common/base/text.hpp"
+
+namespace braid {
+namespace {
+
+constexpr std::array<CommandInfo, 13> all_commands{{
+    {"up", "", "Start the scheduler, and return once jobs can run", "braid up -c braid.toml",
+     commands::up},
+    {"down", "", "Stop the scheduler; running jobs go back to the queue", "braid down",
+     commands::down},
+    {"submit", "SCRIPT [ARGS] | --wrap SHELL | -- COMMAND [ARGS]", "Queue a job, and print its id",
+     "braid submit -n 4 -t 30m --wrap 'mpirun ./app'", commands::submit},
+    {"queue", "", "List the jobs that wait or run", "braid queue --all", commands::queue},
+    {"show", "ID", "Show one job", "braid show 12", commands::show},
+    {"logs", "ID", "Print a job's output", "braid logs -f 12", commands::logs},
+    {"wait", "ID... | --all", "Wait for jobs; exit 0 only if all completed", "braid wait 12 13",
+     commands::wait},
+    {"cancel", "ID...", "Cancel jobs, or tasks of an array", "braid cancel 12 13_4",
+     commands::cancel},
+    {"clusters", "", "List the clusters and their ratings", "braid clusters", commands::clusters},
+    {"nodes", "", "List the nodes", "braid nodes -M old", commands::nodes},
+    {"shares", "", "Show each account's share and use", "braid shares", commands::shares},
+    {"probe", "[FILE]", "Rate the idle nodes again, or run the real HPL",
+     "braid probe -M new --hpl HPL.dat", commands::probe},
+    {"usage", "[FILE...]", "Total the usage by account and cluster", "braid usage --json",
+     commands::usage},
+}};
+
+void print_overview() {
+  fmt::print(
+      "Usage: braid [--dir DIR] COMMAND [options]\n\nSeveral unlike clusters, one queue.\n\n");
+  for (const CommandInfo& command : all_commands)
+    fmt::print("  {:<9} {}\n", command.name, command.summary);
+  fmt::print("\nbraid COMMAND --help gives a command's options.\n");
+}
+
+int braid(int argc, char** argv) {
+  std::string directory;
+  bool help = false;
+  const std::array options{text_option("dir", 0, "DIR", "", directory),
+                           flag_option("help", 'h', "", help)};
+  auto arguments = parse_options(options, {argv + 1, argv + argc}, Operands::EndOptions).operands;
+  if (!arguments.empty() && arguments.front() == "help") {
+    help = true;
+    arguments.erase(arguments.begin());
+  }
+  if (arguments.empty()) {
+    print_overview();
+    return help ? 0 : 1;
+  }
+  const std::string name = arguments.front();
+  arguments.erase(arguments.begin());
+  if (help) arguments = {"--help"};
+
+  std::vector<std::string> names;
+  for (const CommandInfo& command : all_commands) {
+    names.emplace_back(command.name);
+    if (command.name != name) continue;
+    Invocation call(command, std::move(arguments), std::move(directory));
+    return command.run(call);
+  }
+  fail("unknown command '{}'; the nearest is '{}', and braid --help lists them all", name,
+       nearest(name, names));
+}
+
+}  // namespace
+}  // namespace braid
+
+int main(int argc, char** argv) { return braid::run_program("braid", braid::braid, argc, argv); }

@@ -1,0 +1,166 @@
+#include "client/submit/job_options.hpp"
+
+#include "client/invocation.hpp"
+#include "common/base/failure.hpp"
+#include "common/base/text.hpp"
+#include "common/job/task_set.hpp"
+
+namespace braid {
+namespace {
+
+using Text = const std::string&;
+
+constexpr int most_cores = 1'000'000;
+
+int parse_positive(Text text) { return parse_count(text, 1, most_cores); }
+
+std::string parse_name(Text text) {
+  if (text.empty() || text.size() > max_name_size)
+    fail("give a name of 1 to {} bytes", max_name_size);
+  return text;
+}
+
+void set_array(JobSpec& spec, Text text) {
+  const auto percent = text.find('%');
+  spec.array = TaskSet::parse(std::string_view(text).substr(0, percent)).text();
+  spec.throttle = percent == std::string::npos
+                      ? 0
+                      : parse_count(text.substr(percent + 1), 0, TaskSet::max_tasks);
+}
+
+int parse_gres(Text text) {
+  if (text == "gpu") return 1;
+  if (!text.starts_with("gpu:") || !to_number<int>(text.substr(4)))
+    fail("Braid cannot honour '{}'; it knows only gpu:N", text);
+  return parse_count(text.substr(4), 0, most_cores);
+}
+
+std::vector<Option> resource_options(JobDraft& draft) {
+  Request& request = draft.spec.request;
+  return {
+      {"ntasks", 'n', "N", "tasks, such as MPI ranks (default: 1)",
+       [&](Text text) { draft.tasks = parse_positive(text); }},
+      {"cpus-per-task", 'c', "N", "cores for each task (default: 1)",
+       [&](Text text) { request.cores_per_task = parse_positive(text); }},
+      {"nodes", 'N', "N", "nodes; a job runs on one",
+       [&](Text text) { draft.nodes = parse_positive(split(text, '-').front()); }},
+      {"ntasks-per-node", 0, "N", "tasks on the node",
+       [&](Text text) { draft.tasks_per_node = parse_positive(text); }},
+      {"mem", 0, "SIZE", "memory, such as 4G (default: its cores' part)",
+       [&](Text text) {
+         request.memory = parse_size(text);
+         draft.memory_per_core.reset();
+       }},
+      {"mem-per-cpu", 0, "SIZE", "memory for each core",
+       [&](Text text) { draft.memory_per_core = parse_size(text); }},
+      {"tmp", 0, "SIZE", "scratch space (default: its cores' part)",
+       [&](Text text) { request.scratch = parse_size(text); }},
+      {"gpus", 'G', "N", "GPUs",
+       [&](Text text) { request.gpus = parse_count(text, 0, most_cores); }},
+      {"gres", 0, "gpu:N", "the same as --gpus N",
+       [&](Text text) { request.gpus = parse_gres(text); }},
+      flag_option("exclusive", 0, "take the whole node", request.exclusive),
+      {"time", 't', "TIME", "time limit, such as 30m or 1-12:00:00 (default: none)",
+       [&](Text text) { request.time_limit = parse_duration(text); }},
+  };
+}
+
+/// The words of a directive, with the shell's quotes and comments.
+std::vector<std::string> directive_words(std::string_view line) {
+  std::vector<std::string> found;
+  char quote = 0;
+  bool in_word = false;
+  for (std::size_t at = 0; at < line.size(); ++at) {
+    const char c = line[at];
+    if (quote == 0 && (c == ' ' || c == '\t')) {
+      in_word = false;
+      continue;
+    }
+    if (!in_word && c == '#') break;
+    if (!std::exchange(in_word, true)) found.emplace_back();
+    if (c == quote) {
+      quote = 0;
+    } else if (quote == 0 && (c == '"' || c == '\'')) {
+      quote = c;
+    } else {
+      found.back() += c == '\\' && quote != '\'' && at + 1 < line.size() ? line[++at] : c;
+    }
+  }
+  if (quote != 0) fail("a {} is never closed; add the closing one", quote);
+  return found;
+}
+
+}  // namespace
+
+std::vector<Option> job_options(JobDraft& draft) {
+  JobSpec& spec = draft.spec;
+  std::vector<Option> options = resource_options(draft);
+  Option partition = clusters_option("the same as --clusters", spec.clusters);
+  partition.name = "partition";
+  partition.letter = 'p';
+  options.insert(
+      options.end(),
+      {clusters_option("run only on these clusters", spec.clusters),
+       partition,
+       {"account", 'A', "NAME", "the account to charge",
+        [&](Text text) { spec.account = parse_name(text); }},
+       {"job-name", 'J', "NAME", "the job's name",
+        [&](Text text) { spec.name = parse_name(text); }},
+       {"array", 'a', "RANGE[%N]", "run tasks such as 0-99, at most N at once",
+        [&](Text text) { set_array(spec, text); }},
+       text_option("output", 'o', "FILE", "where output goes (default: braid-%j.out)", spec.output),
+       text_option("error", 'e', "FILE", "where errors go (default: with the output)", spec.error),
+       text_option("chdir", 'D', "DIR", "the working directory (default: this one)",
+                   spec.directory),
+       {"no-requeue", 0, "", "never run the job a second time",
+        [&](Text) { spec.requeue = false; }},
+       flag_option("requeue", 0, "run it again if it is interrupted (the default)", spec.requeue)});
+  for (const char* name : {"comment", "mail-type", "mail-user", "qos", "wckey"}) {
+    options.push_back(
+        {name, 0, "TEXT", "recorded and shown, with no other effect",
+         [&spec, name](Text text) { spec.notes.push_back(fmt::format("--{}={}", name, text)); }});
+  }
+  return options;
+}
+
+JobSpec JobDraft::finish() && {
+  Request& request = spec.request;
+  request.tasks = tasks.value_or(tasks_per_node.value_or(1));
+  if (nodes > 1 || request.tasks > tasks_per_node.value_or(request.tasks)) {
+    fail(
+        "this job asks for several nodes, and a job runs on one; ask for -N 1 and tasks that fit a "
+        "node");
+  }
+  if (request.cores() > most_cores) fail("a job has at most {} cores; ask for fewer", most_cores);
+  if (memory_per_core)
+    request.memory = std::min(*memory_per_core, INT64_MAX / most_cores) * request.cores();
+  return std::move(spec);
+}
+
+void apply_directives(std::string_view script, std::string_view file, JobDraft& draft) {
+  const auto options = job_options(draft);
+  for (int number = 1; !script.empty(); ++number) {
+    const std::string_view line = script.substr(0, script.find('\n'));
+    script.remove_prefix(std::min(script.size(), line.size() + 1));
+    if (!trim(line).empty() && !trim(line).starts_with('#')) return;
+    const std::string_view marker = line.substr(0, line.find_first_of(" \t-"));
+    const bool is_directive = marker == "#SBATCH" || marker == "#BRAID";
+    const bool has_odd_blank =
+        line.starts_with("#SBATCH\u00A0") || line.starts_with("#BRAID\u00A0");
+    if (!is_directive && !has_odd_blank) continue;
+    at_place(fmt::format("{}:{}", file, number), [&] {
+      if (has_odd_blank)
+        fail("this directive has a no-break space, as web pages do; type a plain one");
+      const auto stray =
+          parse_options(options, directive_words(line.substr(marker.size()))).operands;
+      if (!stray.empty()) {
+        fail(
+            "'{}' is not an option; start options with a plain -, and quote a value that has "
+            "spaces",
+            stray.front());
+      }
+    });
+  }
+}
+
+}  // namespace braid

@@ -1,0 +1,28 @@
+// The options that describe a job, whether on the command line or in its script.
+#pragma once
+
+#include "common/job/job.hpp"
+#include "common/os/options.hpp"
+
+namespace braid {
+
+/// A job while its options are still being read. A later option overrides an earlier one.
+struct JobDraft {
+  JobSpec spec;
+  std::optional<int> tasks;
+  std::optional<int> tasks_per_node;
+  std::optional<Bytes> memory_per_core;
+  int nodes = 1;
+
+  /// Settles the options that depend on each other.
+  JobSpec finish() &&;
+};
+
+/// The one table of job options. They write to `draft`.
+std::vector<Option> job_options(JobDraft& draft);
+
+/// Applies the #SBATCH and #BRAID lines that come before the script's first command.
+/// A failure names `file` and the line.
+void apply_directives(std::string_view script, std::string_view file, JobDraft& draft);
+
+}  // namespace braid

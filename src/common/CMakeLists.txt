@@ -1,0 +1,33 @@
+# The vocabulary. It is pure, and all that the two cores link.
+braid_library(braid_vocabulary
+  SOURCES base/failure.cpp base/table.cpp base/text.cpp base/units.cpp
+          hpl/input.cpp hpl/result.cpp
+          job/job.cpp job/offer.cpp job/output_path.cpp job/resources.cpp job/task_set.cpp
+          site/hosts.cpp site/layout.cpp
+  LINKS fmt::fmt Boost::headers)
+
+braid_library(braid_common
+  SOURCES hpl/input_file.cpp
+          os/files.cpp os/options.cpp os/process.cpp os/reactor.cpp os/socket.cpp
+          protocol/client.cpp protocol/cluster.cpp
+          site/mpi_environment.cpp site/run_directory.cpp site/site_file.cpp
+  LINKS braid_vocabulary nlohmann_json::nlohmann_json Threads::Threads
+  PRIVATE_LINKS Boost::serialization tomlplusplus::tomlplusplus)
+
+braid_library(braid_mpi
+  SOURCES mpi/link.cpp mpi/world.cpp
+  LINKS braid_common
+  PRIVATE_LINKS Boost::mpi MPI::MPI_CXX)
+
+braid_library(braid_usage_tables
+  SOURCES usage/hdf5_file.cpp usage/rows.cpp
+  LINKS braid_vocabulary
+  PRIVATE_LINKS HDF5::HDF5)
+
+set(loopback libexec/braid/loopback)
+add_library(loopback-bind MODULE mpi/loopback/bind.cpp)
+set_target_properties(loopback-bind PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${loopback})
+add_dependencies(programs loopback-bind)
+install(TARGETS loopback-bind DESTINATION ${loopback})
+braid_data(mpi/loopback/mpirun ${loopback}/mpirun)
+braid_data(mpi/loopback/mpirun ${loopback}/mpiexec)

@@ -1,0 +1,46 @@
+// One try at running one job or array task: where it was put, and how it ended.
+#pragma once
+
+#include "common/job/job.hpp"
+
+namespace braid {
+
+struct AttemptId {
+  JobId job{};
+  int task = 0;    ///< The array index; zero for a single job.
+  int number = 1;  ///< Counts this task's attempts.
+  int epoch = 0;   ///< The start of the scheduler that began it.
+
+  auto operator<=>(const AttemptId&) const = default;
+};
+
+struct Placement {
+  std::string node;  ///< Empty until the leader has chosen.
+  Resources resources;
+  double speed = 0;
+  std::optional<Duration> time_limit;  ///< Stretched for this node.
+  Time start;
+  std::vector<int> cores;  ///< Indices into the node's cores.
+  std::vector<int> gpus;
+
+  [[nodiscard]] double standard_cores() const {
+    return static_cast<double>(resources.cores) * speed;
+  }
+};
+
+/// What all of an attempt's processes have consumed so far.
+struct Consumption {
+  double cpu_seconds = 0;
+  Bytes max_rss = 0;
+  Bytes max_scratch = 0;
+};
+
+struct Outcome {
+  State state = State::Completed;
+  std::optional<int> exit_code;
+  std::string reason;
+  Time end;
+  Consumption consumed;
+};
+
+}  // namespace braid

@@ -1,0 +1,97 @@
+// A job as it is submitted, and the states that it goes through.
+#pragma once
+
+#include <boost/describe/class.hpp>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "common/job/resources.hpp"
+
+namespace braid {
+
+enum class JobId : std::int64_t {};
+
+inline std::int64_t number(JobId id) { return static_cast<std::int64_t>(id); }
+
+/// `Requeued` ends an attempt and never a job.
+enum class State : std::uint8_t {
+  Pending,
+  Running,
+  Completed,
+  Failed,
+  Cancelled,
+  Timeout,
+  OutOfMemory,
+  NodeFail,
+  Requeued,
+};
+
+/// Slurm's word for a state, which is also how it is stored.
+std::string_view name_of(State state);
+State state_named(std::string_view name);
+
+inline bool has_ended(State state) { return state != State::Pending && state != State::Running; }
+
+/// What a job asks for. Memory and scratch that it leaves out are its cores' part of the node.
+struct Request {
+  int tasks = 1;
+  int cores_per_task = 1;
+  std::optional<Bytes> memory;  ///< Zero is all of the node's.
+  std::optional<Bytes> scratch;
+  int gpus = 0;
+  bool exclusive = false;
+  std::optional<Duration> time_limit;
+
+  [[nodiscard]] std::int64_t cores() const { return std::int64_t{tasks} * cores_per_task; }
+  auto operator<=>(const Request&) const = default;
+};
+BOOST_DESCRIBE_STRUCT(Request, (),
+                      (tasks, cores_per_task, memory, scratch, gpus, exclusive, time_limit))
+
+/// What `request` holds on a node of this capacity.
+Resources need_on(const Resources& capacity, const Request& request);
+
+/// The store keeps this by field name: add fields freely, but never rename one.
+struct JobSpec {
+  std::string name;
+  std::string account;
+  Request request;
+  std::vector<std::string> clusters;  ///< Empty allows all.
+  std::string array;                  ///< A `TaskSet`'s text; empty for a single job.
+  int throttle = 0;                   ///< The most tasks that run at once; zero for any number.
+  bool requeue = true;
+  std::string directory;
+  std::vector<std::string> command;  ///< With a script, its path and its arguments.
+  std::string output;                ///< A pattern; empty for the default.
+  std::string error;                 ///< A pattern; empty to join the output.
+  int umask = 022;
+  std::vector<std::string> notes;  ///< Options that are recorded and change nothing.
+};
+BOOST_DESCRIBE_STRUCT(JobSpec, (),
+                      (name, account, request, clusters, array, throttle, requeue, directory,
+                       command, output, error, umask, notes))
+
+/// All that a node needs to run a job.
+struct Submission {
+  JobSpec spec;
+  std::string user;         ///< Set by the root, from the connection.
+  std::string script;       ///< Empty when the job is a command.
+  std::string environment;  ///< NAME=value entries, each ended by a NUL.
+};
+
+inline constexpr Bytes max_script_size = 4 * mebibyte;
+inline constexpr std::size_t max_name_size = 256;
+
+/// A job, or some tasks of an array: "12", "12_3", "12_[3-9]".
+struct JobRef {
+  JobId job{};
+  std::string tasks;  ///< A `TaskSet`'s text; empty for the whole job.
+};
+
+JobRef parse_job_ref(std::string_view text);
+std::string text_of(const JobRef& ref);
+
+}  // namespace braid

@@ -1,0 +1,62 @@
+#include "common/job/output_path.hpp"
+
+#include <fmt/format.h>
+
+#include "common/base/text.hpp"
+
+namespace braid {
+namespace {
+
+struct Fields {
+  const JobSpec& spec;
+  std::string_view user;
+  const AttemptId& attempt;
+  std::string_view node;
+};
+
+std::optional<std::string> field(char letter, int width, const Fields& of) {
+  const auto padded = [&](std::int64_t value) { return fmt::format("{:0{}}", value, width); };
+  const std::string job = padded(number(of.attempt.job));
+  switch (letter) {
+    case '%': return "%";
+    case 'A': return job;
+    case 'a': return padded(of.attempt.task);
+    // Tasks share their array's id, and must not share a file.
+    case 'J':
+    case 'j': return of.spec.array.empty() ? job : fmt::format("{}_{}", job, of.attempt.task);
+    case 'N': return std::string(of.node);
+    case 'n':
+    case 't': return padded(0);
+    case 's': return "batch";
+    case 'u': return std::string(of.user);
+    case 'x': return join(split(of.spec.name, '/'), "_");
+    default: return std::nullopt;
+  }
+}
+
+std::string expand(std::string_view pattern, const Fields& fields) {
+  std::string path = pattern.starts_with('/') ? "" : fields.spec.directory + "/";
+  for (std::size_t at = 0; at < pattern.size(); ++at) {
+    const auto letter = pattern[at] == '%' ? pattern.find_first_not_of("0123456789", at + 1)
+                                           : std::string_view::npos;
+    std::optional<std::string> value;
+    if (letter != std::string_view::npos) {
+      const int width = to_number<int>(pattern.substr(at + 1, letter - at - 1)).value_or(1);
+      value = field(pattern[letter], std::clamp(width, 1, 10), fields);
+    }
+    path += value.value_or(std::string(1, pattern[at]));
+    if (value) at = letter;
+  }
+  return path;
+}
+
+}  // namespace
+
+OutputPaths output_paths(const JobSpec& spec, std::string_view user, const AttemptId& attempt,
+                         std::string_view node) {
+  const Fields fields{spec, user, attempt, node};
+  const std::string output = expand(spec.output.empty() ? "braid-%j.out" : spec.output, fields);
+  return {output, spec.error.empty() ? output : expand(spec.error, fields)};
+}
+
+}  // namespace braid

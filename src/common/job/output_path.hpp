@@ -1,0 +1,18 @@
+// Where a job's output goes.
+#pragma once
+
+#include "common/job/attempt.hpp"
+
+namespace braid {
+
+struct OutputPaths {
+  std::string output;
+  std::string error;  ///< The same as `output` unless the job asked otherwise.
+};
+
+/// Fills in the job's name patterns (%% %A %a %J %j %N %n %s %t %u %x, padded as in %4j).
+/// The paths are absolute.
+OutputPaths output_paths(const JobSpec& spec, std::string_view user, const AttemptId& attempt,
+                         std::string_view node);
+
+}  // namespace braid

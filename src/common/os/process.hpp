@@ -1,0 +1,82 @@
+// This process, and starting others.
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/os/files.hpp"
+
+namespace braid {
+
+Time wall_time();
+
+/// "2027-01-31 22:00:00", in this host's time zone.
+std::string local_time(Time time);
+
+std::string host_name();
+std::string user_name(uid_t uid);
+std::optional<std::string> variable(const char* name);
+
+/// Where this host keeps scratch files: $TMPDIR, else /tmp.
+std::filesystem::path scratch_root();
+
+/// A file of this installation, such as "libexec/braid/braid-keeper". The build tree has the same
+/// shape.
+std::filesystem::path installed(std::string_view file);
+
+/// Writes a line with the time to stderr, which `braid up` sends to the run directory's log.
+void log_line(std::string_view text);
+
+class Environment {
+ public:
+  static Environment current();
+
+  /// Reads NAME=value entries, each ended by a NUL, as `packed` writes them.
+  explicit Environment(std::string_view packed = {});
+  [[nodiscard]] std::string packed() const;
+
+  [[nodiscard]] std::optional<std::string> get(std::string_view name) const;
+  void set(std::string_view name, std::string_view value);
+  void set_default(std::string_view name, std::string_view value);
+  void erase(std::string_view name);
+  void erase_prefixed(std::string_view prefix);
+
+  [[nodiscard]] const std::vector<std::string>& entries() const { return entries_; }
+
+ private:
+  std::vector<std::string> entries_;
+};
+
+struct Command {
+  std::vector<std::string> arguments;  ///< The first is looked up on the environment's PATH.
+  Environment environment;
+  std::string directory = "/";
+
+  /// The child's descriptors from 0 up, as ours; -1 is /dev/null. It inherits no other.
+  std::vector<int> descriptors{-1, -1, -1};
+  bool new_session = false;
+};
+
+/// Starts a child with default signal handling. A failure names the program.
+pid_t spawn(const Command& command);
+
+/// Replaces this process. `program` is a path.
+[[noreturn]] void replace_process(const std::filesystem::path& program,
+                                  const std::vector<std::string>& arguments);
+
+/// Waits for a child, and returns its wait status.
+int reap(pid_t child);
+
+/// "exited with 3" or "was killed by SIGSEGV", from a wait status.
+std::string describe_end(int status);
+
+/// Keeps this process, and the children that it starts from now on, on these processors.
+void run_on(const std::vector<int>& processors);
+std::vector<int> processors_of(pid_t process);
+
+}  // namespace braid

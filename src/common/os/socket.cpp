@@ -1,0 +1,115 @@
+#include "common/os/socket.hpp"
+
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstring>
+
+#include "common/base/failure.hpp"
+
+namespace braid {
+namespace {
+
+/// Calls `bind` or `connect` for an abstract name.
+int call_with_name(int (*call)(int, const sockaddr*, socklen_t), int socket,
+                   std::string_view name) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  const auto size = name.copy(&address.sun_path[1], sizeof address.sun_path - 1);
+  return call(socket, reinterpret_cast<const sockaddr*>(&address),
+              static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + size));
+}
+
+bool receive_exactly(int socket, char* bytes, std::size_t size) {
+  while (size > 0) {
+    const auto received = ::recv(socket, bytes, size, 0);
+    if (received < 0 && errno == EINTR) continue;
+    if (received <= 0) return false;
+    bytes += received;
+    size -= received;
+  }
+  return true;
+}
+
+}  // namespace
+
+Descriptor listen_on(std::string_view name) {
+  Descriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  if (call_with_name(::bind, socket.get(), name) != 0 || ::listen(socket.get(), SOMAXCONN) != 0) {
+    fail_errno(fmt::format("cannot listen on socket @{}", name));
+  }
+  return socket;
+}
+
+Descriptor accept_on(int listener) {
+  return Descriptor(::accept4(listener, nullptr, nullptr, SOCK_CLOEXEC));
+}
+
+Descriptor connect_to(std::string_view name) {
+  Descriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  if (call_with_name(::connect, socket.get(), name) != 0) {
+    if (errno == ECONNREFUSED) return {};
+    fail_errno(fmt::format("cannot connect to socket @{}", name));
+  }
+  if (const uid_t user = peer_user(socket.get()); user != ::geteuid()) {
+    fail("this site is run by user {}, and serves no one else; run the command as that user", user);
+  }
+  return socket;
+}
+
+std::pair<Descriptor, Descriptor> socket_pair() {
+  std::array<int, 2> ends{};
+  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    fail_errno("cannot make a socket pair");
+  }
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+uid_t peer_user(int socket) {
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  if (::getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) {
+    fail_errno("cannot identify a socket's peer");
+  }
+  return peer.uid;
+}
+
+void append_frame(std::string& stream, std::string_view frame) {
+  const auto size = static_cast<FrameSize>(frame.size());
+  invariant(size == frame.size(), "a frame's size fits its header");
+  stream.append(reinterpret_cast<const char*>(&size), sizeof size).append(frame);
+}
+
+std::optional<std::string_view> take_frame(std::string_view& stream, Bytes limit) {
+  FrameSize size = 0;
+  if (stream.size() < sizeof size) return std::nullopt;
+  std::memcpy(&size, stream.data(), sizeof size);
+  if (size > limit) fail("a message is over the limit of {}", format_size(limit));
+  if (stream.size() - sizeof size < size) return std::nullopt;
+  const std::string_view frame = stream.substr(sizeof size, size);
+  stream.remove_prefix(sizeof size + size);
+  return frame;
+}
+
+bool send_frame(int socket, std::string_view frame) {
+  std::string stream;
+  append_frame(stream, frame);
+  for (std::string_view rest = stream; !rest.empty();) {
+    const auto sent = ::send(socket, rest.data(), rest.size(), MSG_NOSIGNAL);
+    if (sent < 0 && errno == EINTR) continue;
+    if (sent < 0) return false;
+    rest.remove_prefix(sent);
+  }
+  return true;
+}
+
+std::optional<std::string> receive_frame(int socket) {
+  FrameSize size = 0;
+  if (!receive_exactly(socket, reinterpret_cast<char*>(&size), sizeof size)) return std::nullopt;
+  std::string frame(size, '\0');
+  if (!receive_exactly(socket, frame.data(), size)) return std::nullopt;
+  return frame;
+}
+
+}  // namespace braid

@@ -1,0 +1,12 @@
+#include "common/protocol/client.hpp"
+
+#include "common/protocol/serialization.hpp"
+
+namespace braid {
+
+template std::string encode(const ClientRequest&);
+template ClientRequest decode(std::string_view);
+template std::string encode(const ClientReply&);
+template ClientReply decode(std::string_view);
+
+}  // namespace braid

@@ -1,0 +1,110 @@
+// What a client asks the root. Each request names its `Reply`; any may get a `Refusal` instead.
+#pragma once
+
+#include <variant>
+
+#include "common/hpl/result.hpp"
+#include "common/protocol/views.hpp"
+
+namespace braid {
+
+struct Done {};
+
+struct Refusal {
+  std::string message;
+};
+
+struct SubmitJob {
+  using Reply = JobId;
+  Submission submission;
+};
+
+struct ListJobs {
+  using Reply = std::vector<JobView>;
+  bool ended_too = false;
+};
+
+struct ShownJob {
+  JobView view;
+  JobDetail detail;
+};
+
+struct ShowJob {
+  using Reply = ShownJob;
+  JobRef job;
+};
+
+/// The files that a job, or each of these tasks, has written to.
+struct ListOutputs {
+  using Reply = std::vector<std::string>;
+  JobRef job;
+  bool errors = false;
+};
+
+/// Answered when they have all ended, with the ones that did not complete.
+struct WaitForJobs {
+  using Reply = std::vector<JobView>;
+  std::vector<JobRef> jobs;
+  bool all = false;
+};
+
+struct CancelJobs {
+  using Reply = Done;
+  std::vector<JobRef> jobs;
+};
+
+struct ListClusters {
+  using Reply = std::vector<ClusterView>;
+};
+
+struct ListNodes {
+  using Reply = std::vector<NodeView>;
+  std::vector<std::string> clusters;  ///< Empty for all.
+};
+
+struct ListShares {
+  using Reply = std::vector<ShareView>;
+};
+
+struct ProbeNodes {
+  using Reply = std::vector<ProbeView>;
+  std::vector<std::string> clusters;  ///< Empty for all.
+};
+
+/// Records what netlib's HPL printed in a job.
+struct RecordHpl {
+  using Reply = std::vector<ProbeView>;
+  std::string node;
+  std::vector<HplResult> results;
+};
+
+/// Answered when usage.h5 holds everything up to now.
+struct RefreshUsage {
+  using Reply = Done;
+};
+
+struct Stopped {
+  int last_process = 0;  ///< When it has exited, so has the whole world.
+  std::int64_t interrupted = 0;
+  std::int64_t left_running = 0;
+  std::optional<std::string> usage_error;  ///< Why usage.h5 is not up to date.
+};
+
+struct StopSite {
+  using Reply = Stopped;
+  bool keep_jobs = false;
+};
+
+using ClientRequest =
+    std::variant<SubmitJob, ListJobs, ShowJob, ListOutputs, WaitForJobs, CancelJobs, ListClusters,
+                 ListNodes, ListShares, ProbeNodes, RecordHpl, RefreshUsage, StopSite>;
+
+using ClientReply =
+    std::variant<Refusal, Done, JobId, ShownJob, Stopped, std::vector<JobView>,
+                 std::vector<std::string>, std::vector<ClusterView>, std::vector<NodeView>,
+                 std::vector<ShareView>, std::vector<ProbeView>>;
+
+/// Room for the largest script beside the largest environment and arguments that Linux passes.
+inline constexpr Bytes max_request_size = 16 * mebibyte;
+
+}  // namespace braid

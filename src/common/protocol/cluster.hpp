@@ -1,0 +1,139 @@
+// What the root, the leaders, the nodes and the keepers say to each other.
+//
+//   root ─RootOrder→ leader ─NodeOrder→ node ─KeeperOrder→ keeper ─KeeperOrder→ shepherd
+//   root ←LeaderReport─ leader ←NodeReport─ node ←NodeReport─ keeper ←NodeReport─ shepherd
+//
+// Every message about an attempt is safe to receive twice.
+#pragma once
+
+#include <variant>
+
+#include "common/hpl/result.hpp"
+#include "common/job/attempt.hpp"
+#include "common/job/offer.hpp"
+
+namespace braid {
+
+/// Asks the leader to place an attempt, or to decline it.
+struct Start {
+  AttemptId attempt;
+  Demand demand;
+  Time decided;         ///< The root's time, so that a skewed clock cannot make the two disagree.
+  std::string payload;  ///< An encoded `Submission`, which only the shepherd opens.
+};
+
+/// Replaces the cluster's one reservation, or with no demand revokes it.
+struct Reserve {
+  std::optional<Demand> demand;
+  Time decided;
+};
+
+struct Launch {
+  AttemptId attempt;
+  Placement placement;
+  std::string payload;
+};
+
+/// A launch, with what the node knows of its own surroundings.
+struct Run {
+  Launch launch;
+  std::string cluster;
+  std::vector<int> processors;  ///< Empty to run unbound.
+  bool oversubscribed = false;
+  bool manages_gpus = false;
+  bool one_machine = false;
+};
+
+/// Ends an attempt's processes. Its outcome is `as`, unless it had already ended.
+struct Stop {
+  AttemptId attempt;
+  State as = State::Cancelled;
+};
+
+/// The outcome is on the root's disk, so the keeper may forget it.
+struct Stored {
+  AttemptId attempt;
+};
+
+/// Runs the quick probe on these nodes of the cluster.
+struct Measure {
+  std::vector<int> nodes;
+  ProbeProblem problem;
+};
+
+/// Each node's speed. A node with zero is not offered.
+struct SetSpeeds {
+  std::vector<double> speeds;
+};
+
+struct Checkpoint {};
+struct Shutdown {};
+
+struct Placed {
+  AttemptId attempt;
+  Placement placement;
+};
+
+struct Declined {
+  AttemptId attempt;
+};
+
+struct Ended {
+  AttemptId attempt;
+  Placement placement;
+  Outcome outcome;
+};
+
+/// What keepers hold as the world forms. An attempt that is in neither list is gone.
+struct Inventory {
+  std::vector<Placed> running;
+  std::vector<Ended> ended;
+};
+
+struct OfferGroup {
+  NodeOffer node;
+  int added = 0;  ///< Negative where there are fewer such nodes than before.
+};
+
+struct OfferChange {
+  std::int64_t number = 0;
+  std::int64_t orders_seen = 0;  ///< The `Start` and `Reserve` orders that it accounts for.
+  std::vector<OfferGroup> groups;
+};
+
+/// What a running attempt has consumed, and is using now.
+struct Progress {
+  AttemptId attempt;
+  Consumption consumed;
+  double cores = 0;
+  Bytes memory = 0;
+  Bytes scratch = 0;
+};
+
+struct Measurement {
+  std::string node;
+  std::optional<HplResult> result;
+  std::string error;  ///< Why there is no result.
+};
+
+struct Measured {
+  std::vector<Measurement> nodes;
+};
+
+/// A leader's checkpoint: a whole HDF5 file.
+struct Segment {
+  std::string image;
+};
+
+using RootOrder =
+    std::variant<Start, Reserve, Stop, Stored, Measure, SetSpeeds, Checkpoint, Shutdown>;
+using LeaderReport =
+    std::variant<Inventory, OfferChange, Placed, Declined, Ended, Measured, Segment>;
+using NodeOrder = std::variant<Launch, Stop, Stored, Measure, Shutdown>;
+using KeeperOrder = std::variant<Run, Stop, Stored, Shutdown>;
+using NodeReport = std::variant<Inventory, Progress, Ended, Measurement>;
+
+/// Room for the largest launch, and for a keeper's inventory.
+inline constexpr Bytes max_keeper_frame = 64 * mebibyte;
+
+}  // namespace braid

@@ -1,0 +1,118 @@
+// Makes every plain struct of Braid's a Boost.Serialization type, field by field.
+//
+// Nothing is versioned: these bytes pass only between processes of one build, and are never stored.
+#pragma once
+
+#include <boost/archive/binary_iarchive.hpp>
+#include <boost/archive/binary_oarchive.hpp>
+#include <boost/mp11/algorithm.hpp>
+#include <boost/pfr/core.hpp>
+#include <boost/serialization/array_wrapper.hpp>
+#include <optional>
+#include <sstream>
+#include <variant>
+#include <vector>
+
+#include "common/base/failure.hpp"
+#include "common/base/units.hpp"
+#include "common/protocol/codec.hpp"
+
+namespace braid {
+
+template <class Type, template <class...> class Template>
+inline constexpr bool is_instance = false;
+template <template <class...> class Template, class... Arguments>
+inline constexpr bool is_instance<Template<Arguments...>, Template> = true;
+
+template <class Archive, class Value>
+void transfer(Archive& archive, Value& value);
+
+template <class Archive, class Struct>
+  requires std::is_aggregate_v<Struct>
+void serialize(Archive& archive, Struct& value, unsigned /*version*/) {
+  boost::pfr::for_each_field(value, [&](auto& field) { transfer(archive, field); });
+}
+
+/// A sequence grows as its elements arrive, so that a false length cannot claim memory.
+template <class Archive, class Sequence>
+void transfer_sequence(Archive& archive, Sequence& sequence) {
+  constexpr std::size_t step = 64 * kibibyte / sizeof(typename Sequence::value_type);
+  auto size = static_cast<std::uint32_t>(sequence.size());
+  archive & size;
+  for (std::size_t done = 0; done < size; done += step) {
+    const std::size_t count = std::min(step, size - done);
+    if constexpr (Archive::is_loading::value) sequence.resize(done + count);
+    if constexpr (std::is_same_v<Sequence, std::string>) {
+      archive& boost::serialization::make_array(&sequence[done], count);
+    } else {
+      for (std::size_t i = done; i < done + count; ++i) transfer(archive, sequence[i]);
+    }
+  }
+}
+
+template <class Archive, class... Cases>
+void transfer_variant(Archive& archive, std::variant<Cases...>& variant) {
+  auto index = static_cast<std::uint8_t>(variant.index());
+  archive & index;
+  if (index >= sizeof...(Cases)) fail("a message is of an unknown kind");
+  boost::mp11::mp_with_index<sizeof...(Cases)>(index, [&](auto chosen) {
+    if constexpr (Archive::is_loading::value) variant.template emplace<chosen>();
+    transfer(archive, std::get<chosen>(variant));
+  });
+}
+
+/// Saves or loads `value` by way of a plain number.
+template <class Archive, class Value, class Number>
+void transfer_as(Archive& archive, Value& value, Number number) {
+  archive & number;
+  if constexpr (Archive::is_loading::value) value = static_cast<Value>(number);
+}
+
+template <class Archive, class Value>
+void transfer(Archive& archive, Value& value) {
+  if constexpr (std::is_same_v<Value, bool>) {
+    transfer_as(archive, value, static_cast<std::uint8_t>(value));
+  } else if constexpr (std::is_arithmetic_v<Value>) {
+    archive & value;
+  } else if constexpr (std::is_enum_v<Value>) {
+    transfer_as(archive, value, static_cast<std::underlying_type_t<Value>>(value));
+  } else if constexpr (std::is_same_v<Value, Duration>) {
+    transfer_as(archive, value, value.count());
+  } else if constexpr (std::is_same_v<Value, Time>) {
+    Duration since_epoch = value.time_since_epoch();
+    transfer(archive, since_epoch);
+    if constexpr (Archive::is_loading::value) value = Time(since_epoch);
+  } else if constexpr (is_instance<Value, std::optional>) {
+    bool present = value.has_value();
+    transfer(archive, present);
+    if (present) transfer(archive, value ? *value : value.emplace());
+  } else if constexpr (is_instance<Value, std::variant>) {
+    transfer_variant(archive, value);
+  } else if constexpr (std::is_aggregate_v<Value>) {
+    serialize(archive, value, 0);
+  } else {
+    transfer_sequence(archive, value);
+  }
+}
+
+inline constexpr unsigned archive_flags = boost::archive::no_header | boost::archive::no_codecvt;
+
+template <class Message>
+std::string encode(const Message& message) {
+  std::stringbuf buffer;
+  boost::archive::binary_oarchive archive(buffer, archive_flags);
+  transfer(archive, const_cast<Message&>(message));
+  return std::move(buffer).str();
+}
+
+template <class Message>
+Message decode(std::string_view bytes) {
+  std::stringbuf buffer{std::string(bytes)};
+  boost::archive::binary_iarchive archive(buffer, archive_flags);
+  Message message{};
+  transfer(archive, message);
+  if (buffer.in_avail() > 0) fail("a message is longer than its kind");
+  return message;
+}
+
+}  // namespace braid

@@ -1,0 +1,14 @@
+// What Open MPI needs in the environment of an `mpirun`, whether the scheduler's or a job's.
+#pragma once
+
+#include "common/os/process.hpp"
+
+namespace braid {
+
+/// Removes what a launcher gives its ranks. With it, a new `mpirun` takes itself for a rank.
+void leave_mpi_world(Environment& environment);
+
+/// Lets `mpirun` start here. On `one_machine`, it also keeps Open MPI's ports on loopback.
+void prepare_for_mpirun(Environment& environment, bool one_machine);
+
+}  // namespace braid

@@ -1,0 +1,85 @@
+#include "common/site/run_directory.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include "common/base/failure.hpp"
+#include "common/base/text.hpp"
+#include "common/os/process.hpp"
+
+namespace braid {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path chosen_directory(const std::string& given) {
+  if (!given.empty()) return given;
+  if (const auto named = variable("BRAID_DIR")) return *named;
+  if (const auto state = variable("XDG_STATE_HOME")) return fs::path(*state) / "braid";
+  if (const auto home = variable("HOME")) return fs::path(*home) / ".local/state/braid";
+  fail("HOME is not set, so there is no default run directory; give --dir DIR or set BRAID_DIR");
+}
+
+}  // namespace
+
+RunDirectory::RunDirectory(const std::string& given)
+    : path_(fs::absolute(chosen_directory(given))) {
+  if (!path_.has_filename()) path_ = path_.parent_path();
+}
+
+void RunDirectory::create() const {
+  std::error_code error;
+  if (fs::create_directories(path_, error)) fs::permissions(path_, fs::perms::owner_all);
+  if (error) {
+    fail("cannot make the run directory {}: {}; choose another with --dir", path_.string(),
+         error.message());
+  }
+}
+
+Descriptor RunDirectory::lock() const {
+  Descriptor file = open_file(path_ / "lock", O_RDWR | O_CREAT);
+  if (::flock(file.get(), LOCK_EX | LOCK_NB) == 0) return file;
+  if (errno != EWOULDBLOCK) fail_errno("cannot lock " + path_.string());
+  fail("a scheduler is already running in {}; stop it with braid down, or choose another --dir",
+       path_.string());
+}
+
+std::optional<fs::path> RunDirectory::site_file(const std::string& given) const {
+  if (!given.empty()) return given;
+  if (!fs::exists(fs::symlink_status(own_site_file()))) return std::nullopt;
+  if (!fs::exists(own_site_file())) {
+    fail(
+        "the last site file, {}, is gone; give one with -c, or remove {} to use this machine alone",
+        fs::read_symlink(own_site_file()).string(), own_site_file().string());
+  }
+  return fs::canonical(own_site_file());
+}
+
+void RunDirectory::remember_site_file(const fs::path& file) const {
+  if (fs::is_regular_file(fs::symlink_status(own_site_file()))) return;
+  const fs::path target = fs::canonical(file);
+  fs::remove(own_site_file());
+  fs::create_symlink(target, own_site_file());
+}
+
+std::optional<Endpoint> RunDirectory::endpoint() const {
+  const Descriptor file(::open(endpoint_file().c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file && errno == EACCES) {
+    fail("{} belongs to another user, and a site serves its owner alone; choose your own --dir",
+         path_.string());
+  }
+  if (!file) return std::nullopt;
+  const auto fields = words(read_all(file.get(), kibibyte, endpoint_file().string()));
+  if (fields.size() != 2) return std::nullopt;
+  return Endpoint{fields[0], fields[1]};
+}
+
+void RunDirectory::announce(const Endpoint& endpoint) const {
+  write_file(draft_of(endpoint_file()), fmt::format("{} {}\n", endpoint.host, endpoint.socket));
+  publish(endpoint_file());
+}
+
+void RunDirectory::withdraw_endpoint() const { fs::remove(endpoint_file()); }
+
+}  // namespace braid

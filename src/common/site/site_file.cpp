@@ -1,0 +1,233 @@
+// Reads braid.toml. This is the only file that includes the TOML parser.
+#include <toml++/toml.h>
+
+#include <set>
+
+#include "common/base/failure.hpp"
+#include "common/base/text.hpp"
+#include "common/job/job.hpp"
+#include "common/os/files.hpp"
+#include "common/site/hosts.hpp"
+#include "common/site/site.hpp"
+
+namespace braid {
+namespace {
+
+using Keys = std::vector<std::string>;
+
+std::string place_of(const toml::source_region& source) {
+  return fmt::format("{}:{}", source.path ? *source.path : "", source.begin.line);
+}
+
+/// One table of the file, which may hold only the keys that it is given.
+class Section {
+ public:
+  Section(const toml::node& node, const Keys& known) : table_(node.as_table()) {
+    if (table_ == nullptr) {
+      fail("{}: expected a table with keys such as '{}'", place_of(node.source()), known.front());
+    }
+    for (const auto& [key, value] : *table_) {
+      if (std::ranges::find(known, key.str()) != known.end()) continue;
+      fail("{}: unknown key '{}'; the nearest known key is '{}'", place_of(key.source()), key.str(),
+           nearest(key.str(), known));
+    }
+  }
+
+  [[nodiscard]] std::string place() const { return place_of(table_->source()); }
+  [[nodiscard]] const toml::node* find(std::string_view key) const { return table_->get(key); }
+
+  /// Sets `target` to the converted value of `key`, if the key is there.
+  template <class Target, class Convert>
+  void read(std::string_view key, Target& target, Convert convert) const {
+    const toml::node* value = find(key);
+    if (value == nullptr) return;
+    target = at_place(fmt::format("{}: {}", place_of(value->source()), key),
+                      [&] { return convert(*value); });
+  }
+
+  /// The tables written as [[key]].
+  [[nodiscard]] std::vector<Section> repeated(std::string_view key, const Keys& known) const {
+    std::vector<Section> sections;
+    const toml::node* value = find(key);
+    if (value == nullptr) return sections;
+    if (!value->is_array())
+      fail("{}: write [[{}]], in double brackets", place_of(value->source()), key);
+    for (const toml::node& element : *value->as_array()) sections.emplace_back(element, known);
+    return sections;
+  }
+
+ private:
+  const toml::table* table_;
+};
+
+std::string as_text(const toml::node& value) {
+  if (!value.is_string()) fail("expected text in quotes");
+  return std::string(trim(value.as_string()->get()));
+}
+
+std::vector<std::string> as_texts(const toml::node& value) {
+  if (!value.is_array()) return {as_text(value)};
+  std::vector<std::string> texts;
+  for (const toml::node& element : *value.as_array()) texts.push_back(as_text(element));
+  return texts;
+}
+
+double as_positive(const toml::node& value) {
+  const double number = value.value_or(0.0);
+  if (!(number >= 0.001 && number <= 1e6)) {
+    fail("expected a number from 0.001 to 1000000, without quotes");
+  }
+  return number;
+}
+
+/// A bare number would leave the reader to guess its unit.
+std::string as_text_with_unit(const toml::node& value, std::string_view example) {
+  const std::string text = value.is_string() ? as_text(value) : "";
+  if (text != "0" && (text.empty() || to_number<double>(text))) {
+    fail("give a unit, in quotes, as in \"{}\"", example);
+  }
+  return text;
+}
+
+Duration as_duration(const toml::node& value) {
+  const auto span = parse_duration(as_text_with_unit(value, "30m"));
+  if (!span || *span < std::chrono::seconds{1}) fail("give a time of at least \"1s\"");
+  return *span;
+}
+
+std::string as_name(const toml::node& value) {
+  const std::string name = as_text(value);
+  if (name.empty() || name.size() > max_name_size || name != printable(name) ||
+      name.find(',') != std::string::npos) {
+    fail("a name has 1 to {} bytes, and no comma or control character", max_name_size);
+  }
+  return name;
+}
+
+Keys with_resource_keys(Keys keys) {
+  for (const auto& kind : resource_kinds) keys.emplace_back(kind.name);
+  return keys;
+}
+
+DeclaredAmounts read_amounts(const Section& section) {
+  DeclaredAmounts amounts;
+  for (const auto& kind : resource_kinds) {
+    if (section.find(kind.name) == nullptr) continue;
+    section.read(kind.name, amounts[std::string(kind.name)], [&](const toml::node& value) {
+      if (kind.in_bytes) return parse_size(as_text_with_unit(value, "16G"));
+      const auto count = value.is_number() ? value.value_or<std::int64_t>(-1) : -1;
+      if (count < 0 || count > 1'000'000) {
+        fail("expected a whole number from 0 to 1000000, without quotes");
+      }
+      return count;
+    });
+  }
+  return amounts;
+}
+
+std::vector<HostConfig> as_hosts(const toml::node& value) {
+  std::vector<HostConfig> hosts;
+  for (const auto& pattern : as_texts(value)) {
+    for (auto& host : expand_hosts(pattern)) hosts.push_back({std::move(host)});
+    if (hosts.size() > max_nodes) fail("a site has at most {} nodes", max_nodes);
+  }
+  return hosts;
+}
+
+ClusterConfig read_cluster(const Section& section, const std::filesystem::path& folder) {
+  ClusterConfig cluster{.per_node = read_amounts(section)};
+  section.read("name", cluster.name, as_name);
+  section.read("speed", cluster.speed, as_positive);
+  section.read("aliases", cluster.aliases, as_texts);
+  section.read("hosts", cluster.hosts, as_hosts);
+  section.read("hostfile", cluster.hosts, [&](const toml::node& value) {
+    if (section.find("hosts") != nullptr) fail("give either hosts or hostfile, not both");
+    const auto file = folder / as_text(value);
+    const std::string text = read_text_file(file, 16 * mebibyte);
+    return at_place(file.string(), [&] { return parse_host_file(text); });
+  });
+  at_place(section.place(), [&] {
+    if (cluster.name.empty()) fail("this cluster has no name; add name = \"...\"");
+    if (cluster.hosts.empty()) {
+      fail("cluster '{}' has no hosts; add hosts = [\"localhost\"] or a hostfile", cluster.name);
+    }
+    const Resources node = with_declared({.cores = 1, .memory = 1}, cluster.per_node);
+    if (node.cores == 0 || node.memory == 0) {
+      fail("nodes need cores and memory above 0; leave a key out to have it detected");
+    }
+  });
+  return cluster;
+}
+
+AccountConfig read_account(const Section& section) {
+  AccountConfig account;
+  section.read("name", account.name, as_name);
+  section.read("weight", account.weight, as_positive);
+  section.read("users", account.users, as_texts);
+  for (const auto& [key, amounts] : {std::pair("min", &account.min), {"max", &account.max}}) {
+    if (const auto* table = section.find(key)) {
+      *amounts = read_amounts(Section(*table, with_resource_keys({})));
+    }
+  }
+  at_place(section.place(), [&] {
+    if (std::ranges::count(split(account.name, '/'), "") > 0) {
+      fail("this account needs a name, as in name = \"physics/theory\"");
+    }
+    const Resources min = with_declared({}, account.min);
+    if (!within(min, with_declared(min, account.max))) {
+      fail("the min of account '{}' is above its max; lower it", account.name);
+    }
+  });
+  return account;
+}
+
+/// Reads each [[key]] table with `read`, and refuses a name that is used twice.
+template <class Read>
+auto read_named(const Section& top, std::string_view key, const Keys& known, Read read) {
+  std::vector<decltype(read(top))> all;
+  std::set<std::string> names;
+  for (const Section& section : top.repeated(key, known)) {
+    const auto& one = all.emplace_back(read(section));
+    if (!names.insert(one.name).second) {
+      fail("{}: there is already a {} named '{}'; rename one", section.place(), key, one.name);
+    }
+  }
+  return all;
+}
+
+toml::table parse_toml(const std::filesystem::path& file) {
+  try {
+    return toml::parse(read_text_file(file, 16 * mebibyte), file.string());
+  } catch (const toml::parse_error& error) {
+    fail("{}: not valid TOML: {}", place_of(error.source()), error.description());
+  }
+}
+
+}  // namespace
+
+Site read_site_file(const std::filesystem::path& file) {
+  const toml::table document = parse_toml(file);
+  const Section top(document, {"cluster", "account", "fairshare", "usage", "probe"});
+  const auto folder = std::filesystem::weakly_canonical(file).parent_path();
+
+  Site site;
+  site.clusters = read_named(top, "cluster",
+                             with_resource_keys({"name", "hosts", "hostfile", "speed", "aliases"}),
+                             [&](const Section& section) { return read_cluster(section, folder); });
+  site.shares.accounts =
+      read_named(top, "account", {"name", "weight", "min", "max", "users"}, read_account);
+  if (const auto* table = top.find("fairshare")) {
+    Section(*table, {"window"}).read("window", site.shares.window, as_duration);
+  }
+  if (const auto* table = top.find("usage")) {
+    Section(*table, {"interval"}).read("interval", site.checkpoint_interval, as_duration);
+  }
+  if (const auto* table = top.find("probe")) {
+    Section(*table, {"input"}).read("input", site.probe_input, [&](const toml::node& value) {
+      return folder / as_text(value);
+    });
+  }
+  return site;
+}
+
+}  // namespace braid

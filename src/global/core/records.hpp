@@ -1,0 +1,44 @@
+// What the root's core asks to have stored. Its orders leave only after these are on disk.
+#pragma once
+
+#include <variant>
+
+#include "common/job/attempt.hpp"
+#include "common/job/task_set.hpp"
+
+namespace braid {
+
+/// An attempt that has not ended. Recording it again replaces the earlier record.
+struct Attempt {
+  AttemptId id;
+  std::string cluster;
+  Placement placement;
+  std::optional<State> stop_as;  ///< Set once it has been told to stop.
+};
+
+/// The attempt was never launched, and leaves no trace.
+struct AttemptWithdrawn {
+  AttemptId id;
+};
+
+struct AttemptEnded {
+  Attempt attempt;
+  Outcome outcome;
+  bool ends_task = true;  ///< False if the task will run again.
+};
+
+/// These tasks were cancelled while they waited.
+struct TasksCancelled {
+  JobId job{};
+  TaskSet tasks;
+  Time time;
+};
+
+struct JobEnded {
+  JobId job{};
+  State state = State::Completed;
+};
+
+using Record = std::variant<Attempt, AttemptWithdrawn, AttemptEnded, TasksCancelled, JobEnded>;
+
+}  // namespace braid

@@ -1,0 +1,228 @@
+// The root's loop. Each turn handles what has arrived, runs a pass, commits, and only then speaks.
+#include "global/root.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "common/base/failure.hpp"
+#include "common/base/overloaded.hpp"
+#include "common/base/text.hpp"
+#include "common/hpl/input.hpp"
+#include "common/os/process.hpp"
+#include "common/protocol/codec.hpp"
+#include "global/service/service.hpp"
+
+namespace braid {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// How long a record that no message waits for may go unsynced.
+constexpr Duration lazy_commit_delay = 1s;
+
+/// How long `down` waits for jobs that will not die. Their keepers then keep them.
+constexpr Duration drain_patience = 30s;
+
+ProbeProblem probe_problem(const Site& site) {
+  const auto file =
+      site.probe_input.empty() ? installed("share/braid/hpl-configs/quick.dat") : site.probe_input;
+  const HplInput input = read_hpl_input(file);
+  return {input.sizes.front(), input.block_sizes.front(), input.threshold};
+}
+
+/// All that can be refused before the world forms.
+struct Preparation {
+  Preparation(const RootOptions& options, const std::vector<RankReport>& ranks)
+      : directory(options.directory) {
+    const auto site_file = directory.site_file(options.site_file);
+    if (site_file) site = read_site_file(*site_file);
+    problem = probe_problem(site);
+    layout = lay_out(site, ranks, options.matching);
+    directory.create();
+    lock = directory.lock();
+    store.emplace(directory.database(), host_name());
+    if (site_file) directory.remember_site_file(*site_file);
+  }
+
+  /// A copy of the directory is another site, and must not find this one's keepers.
+  [[nodiscard]] std::string site_id() const {
+    struct stat status{};
+    ::stat(directory.database().c_str(), &status);
+    return fmt::format("{}-{:x}", store->site_id(), status.st_ino);
+  }
+
+  RunDirectory directory;
+  Site site;
+  ProbeProblem problem;
+  Layout layout;
+  Descriptor lock;
+  std::optional<Store> store;
+};
+
+class Root {
+ public:
+  Root(Reactor& reactor, Link& link, Preparation& prepared, std::vector<RankReport> ranks)
+      : reactor_(reactor),
+        link_(link),
+        state_(prepared.directory, *prepared.store, prepared.site, prepared.layout,
+               std::move(ranks), wall_time()),
+        probing_(state_, prepared.problem),
+        checkpoints_(reactor, state_, prepared.site.checkpoint_interval),
+        service_(reactor, state_, probing_, checkpoints_,
+                 [this](ClientId client, const StopSite& request) {
+                   stoppers_.push_back(client);
+                   begin_stop(request.keep_jobs);
+                 }),
+        commit_timer_(reactor, [this] { state_.store.commit(); }),
+        drain_timer_(reactor, [this] { waits_for_jobs_ = false; }) {
+    link_.on_message(Circle::Leaders, [this](int rank, std::string_view message) {
+      receive(rank - 1, decode<LeaderReport>(message));
+    });
+    // mpirun allows only a second after passing a signal on, which is too little to stop jobs.
+    reactor_.on_signals({SIGTERM, SIGINT, SIGHUP}, [this] { begin_stop(true); });
+  }
+
+  void run() {
+    while (phase_ != Phase::Stopped || !link_.all_sent()) {
+      reactor_.turn();
+      if (phase_ == Phase::Serving) state_.scheduler.pass(wall_time());
+      state_.settle();
+      advance_phase();
+      service_.waiters().wake();
+      commit_and_speak();
+    }
+    reactor_.post([] {});
+    reactor_.turn();  // writes the last replies
+  }
+
+ private:
+  enum class Phase : std::uint8_t { Reconciling, Rating, Serving, Draining, Saving, Stopped };
+
+  void receive(std::size_t cluster, const LeaderReport& report) {
+    if (std::holds_alternative<Inventory>(report)) ++inventories_;
+    std::visit(Overloaded{[&](const Measured& measured) { probing_.receive(measured); },
+                          [&](const Segment& segment) { checkpoints_.receive(segment); },
+                          [&](const auto& event) {
+                            state_.scheduler.receive(cluster, event, wall_time());
+                          }},
+               report);
+    state_.settle();
+  }
+
+  void advance_phase() {
+    if (phase_ == Phase::Reconciling && inventories_ == state_.scheduler.layout().size()) {
+      phase_ = Phase::Rating;
+      probing_.rate_new_nodes();
+    }
+    if (phase_ == Phase::Rating && state_.scheduler.all_offered()) open_for_jobs();
+    if (phase_ == Phase::Draining && (!waits_for_jobs_ || state_.scheduler.attempts().empty())) {
+      phase_ = Phase::Saving;
+      checkpoints_.stop();
+      checkpoints_.refresh([this](const std::optional<std::string>& error) { finish_stop(error); });
+    }
+  }
+
+  void open_for_jobs() {
+    const auto nodes = probing_.node_views();
+    if (std::ranges::none_of(nodes, [](const NodeView& node) { return node.speed.has_value(); })) {
+      fail("no node could be rated ({}: {}); mend that, or give speed in the site file",
+           nodes.front().name, nodes.front().reason.value_or(""));
+    }
+    phase_ = Phase::Serving;
+    const auto announce = [this, count = std::ssize(nodes)] {
+      state_.directory.announce({host_name(), service_.clients().socket_name()});
+      log_line(fmt::format("ready: epoch {}, {} in {}", state_.store.epoch(),
+                           counted(count, "node"),
+                           counted(std::ssize(state_.scheduler.layout()), "cluster")));
+    };
+    // usage.h5 is there from the first start on, but a long history must not hold up a restart.
+    const bool is_first = !std::filesystem::exists(state_.directory.usage());
+    if (!is_first) announce();
+    checkpoints_.refresh([is_first, announce](const auto&) {
+      if (is_first) announce();
+    });
+    reactor_.post([] {});  // a turn for the first pass
+  }
+
+  void begin_stop(bool keep_jobs) {
+    if (phase_ >= Phase::Draining) return;
+    phase_ = Phase::Draining;
+    waits_for_jobs_ = !keep_jobs;
+    if (keep_jobs) return;
+    stopped_jobs_ = std::ssize(state_.scheduler.attempts());
+    state_.scheduler.requeue_running();
+    drain_timer_.fire_within(drain_patience);
+  }
+
+  void finish_stop(const std::optional<std::string>& error) {
+    phase_ = Phase::Stopped;
+    state_.order_all(Shutdown{});
+    state_.directory.withdraw_endpoint();
+    const std::int64_t left = std::ssize(state_.scheduler.attempts());
+    for (const ClientId client : stoppers_) {
+      service_.clients().reply(
+          client,
+          Stopped{::getppid(), std::max<std::int64_t>(0, stopped_jobs_ - left), left, error});
+    }
+    log_line("stopped");
+  }
+
+  void commit_and_speak() {
+    if (state_.outbox.empty() && !service_.clients().has_replies()) {
+      if (state_.store.has_uncommitted()) commit_timer_.fire_within(lazy_commit_delay);
+    } else {
+      state_.store.commit();
+    }
+    for (auto& [cluster, order] : std::exchange(state_.outbox, {})) {
+      if (auto* start = std::get_if<Start>(&order)) start->payload = payload_of(start->attempt.job);
+      link_.send(Circle::Leaders, static_cast<int>(cluster) + 1, encode(order));
+    }
+    link_.flush();
+    service_.clients().release_replies();
+  }
+
+  /// An array's tasks start one after another, so the last payload is kept.
+  const std::string& payload_of(JobId job) {
+    if (payload_.first != job) payload_ = {job, encode(state_.store.submission(job))};
+    return payload_.second;
+  }
+
+  Reactor& reactor_;
+  Link& link_;
+  RootState state_;
+  Probing probing_;
+  Checkpoints checkpoints_;
+  Service service_;
+  Timer commit_timer_;
+  Timer drain_timer_;
+  Phase phase_ = Phase::Reconciling;
+  std::size_t inventories_ = 0;
+  std::pair<JobId, std::string> payload_;
+  std::vector<ClientId> stoppers_;
+  bool waits_for_jobs_ = false;
+  std::int64_t stopped_jobs_ = 0;
+};
+
+}  // namespace
+
+int run_root(World& world, const Hardware& hardware, const RootOptions& options) {
+  std::vector<RankReport> ranks = world.gather(hardware);
+  std::optional<Preparation> prepared;
+  try {
+    prepared.emplace(options, ranks);
+  } catch (const std::exception& error) {
+    // The other ranks are told to leave quietly, so that this is the only message.
+    fmt::print(stderr, "braidd: {}\n", printable(error.what()));
+    world.share(std::nullopt, ranks);
+    return 1;
+  }
+  const auto plan = world.share(Plan{prepared->layout, prepared->site_id()}, ranks);
+  Reactor reactor;
+  const auto link = world.split(*plan, reactor);
+  Root(reactor, *link, *prepared, std::move(ranks)).run();
+  return 0;
+}
+
+}  // namespace braid

@@ -1,0 +1,230 @@
+#include "global/service/job_views.hpp"
+
+#include "common/base/failure.hpp"
+#include "common/job/output_path.hpp"
+
+namespace braid {
+namespace {
+
+/// A view, with what a summary needs to know of it.
+struct Part {
+  JobView view;
+  std::int64_t tasks = 1;
+};
+
+/// Makes the views of one job's tasks.
+class Parts {
+ public:
+  Parts(JobView blank, const Request& request, bool is_array, const TaskSet* only)
+      : blank_(std::move(blank)), is_array_(is_array), only_(only) {
+    blank_.tasks = request.tasks;
+    blank_.cores = request.cores();
+    if (request.memory != 0) blank_.memory = request.memory;
+    blank_.scratch = request.scratch;
+    blank_.gpus = request.gpus;
+    blank_.time_limit = request.time_limit;
+  }
+
+  void add_history(const JobHistory& history) {
+    for (const auto& [attempt, outcome, ends_task] : history.attempts) {
+      if (!ends_task) interrupted_[attempt.id.task] = attempt.id.number;
+      JobView* view = ends_task ? add_attempt(attempt, outcome.state) : nullptr;
+      if (view == nullptr) continue;
+      if (!outcome.reason.empty()) view->reason = outcome.reason;
+      view->exit_code = outcome.exit_code;
+      view->end = outcome.end;
+      view->cpu_seconds = outcome.consumed.cpu_seconds;
+      view->max_rss = outcome.consumed.max_rss;
+    }
+    for (const auto& cancelled : history.cancellations) {
+      if (JobView* view = add_tasks(cancelled.tasks, State::Cancelled, interrupted_))
+        view->end = cancelled.time;
+    }
+  }
+
+  void add_live(const Scheduler& scheduler, const Job& job) {
+    for (const Attempt* attempt : scheduler.attempts_of(job.id))
+      add_attempt(*attempt, State::Running);
+    if (JobView* view = add_tasks(job.waiting, State::Pending, job.attempts_made)) {
+      view->reason = scheduler.reason_for(job);
+    }
+  }
+
+  [[nodiscard]] const JobView& blank() const { return blank_; }
+  std::vector<Part> take() { return std::move(parts_); }
+
+ private:
+  JobView* add_attempt(const Attempt& attempt, State state) {
+    if (only_ != nullptr && !only_->contains(attempt.id.task)) return nullptr;
+    const Placement& at = attempt.placement;
+    JobView& view = parts_.emplace_back(blank_).view;
+    if (is_array_) view.array_task_id = attempt.id.task;
+    view.state = state;
+    view.cluster = attempt.cluster;
+    if (!at.node.empty()) view.nodes = std::vector{at.node};
+    view.start = at.start;
+    view.attempts = attempt.id.number;
+    view.cores = at.resources.cores;
+    view.memory = at.resources.memory;
+    view.scratch = at.resources.scratch;
+    view.gpus = at.resources.gpus;
+    view.time_limit = at.time_limit;
+    return &view;
+  }
+
+  JobView* add_tasks(TaskSet tasks, State state, const std::map<int, int>& attempts_made) {
+    if (only_ != nullptr) tasks = tasks.extract(*only_);
+    if (tasks.empty()) return nullptr;
+    JobView& view = parts_.emplace_back(blank_, tasks.size()).view;
+    view.state = state;
+    if (tasks.size() > 1) {
+      view.array_tasks = tasks.text();
+      return &view;
+    }
+    if (is_array_) view.array_task_id = tasks.first();
+    if (attempts_made.contains(tasks.first())) view.attempts = attempts_made.at(tasks.first());
+    return &view;
+  }
+
+  JobView blank_;
+  bool is_array_;
+  const TaskSet* only_;
+  std::map<int, int> interrupted_;
+  std::vector<Part> parts_;
+};
+
+JobView blank_view(const StoredJob& job) {
+  return {.id = job.id,
+          .name = job.spec.name,
+          .user = job.user,
+          .account = job.spec.account,
+          .submit = job.submit};
+}
+
+std::vector<Part> parts_of(RootState& root, const StoredJob& job,
+                           const std::optional<TaskSet>& only) {
+  Parts parts(blank_view(job), job.spec.request, !job.spec.array.empty(), only ? &*only : nullptr);
+  parts.add_history(root.store.history(job.id));
+  if (const Job* live = root.scheduler.queue().find(job.id)) parts.add_live(root.scheduler, *live);
+  return parts.take();
+}
+
+/// Sums several tasks up. It runs until all have ended, and then takes after the first that did
+/// not complete.
+ShownJob summary_of(const std::vector<Part>& parts, const Selection& selection) {
+  const auto precedence = [](const Part& part) {
+    const State state = part.view.state;
+    return std::tuple(state != State::Running, state != State::Pending, state == State::Completed);
+  };
+  const JobView& lead = std::ranges::min_element(parts, {}, precedence)->view;
+  JobView view =
+      Parts(blank_view(selection.job), selection.job.spec.request, true, nullptr).blank();
+  view.array_tasks = selection.tasks ? selection.tasks->text() : selection.job.spec.array;
+  view.state = lead.state;
+  view.reason = lead.reason;
+  view.exit_code = lead.exit_code;
+
+  std::map<State, std::int64_t> counts;
+  std::set<std::string> clusters;
+  std::set<std::string> nodes;
+  for (const auto& [part, tasks] : parts) {
+    counts[part.state] += tasks;
+    view.attempts += part.attempts;
+    if (part.start) view.start = std::min(*part.start, view.start.value_or(never));
+    if (has_ended(view.state)) view.end = std::max(view.end, part.end);
+    if (part.cpu_seconds) view.cpu_seconds = view.cpu_seconds.value_or(0) + *part.cpu_seconds;
+    view.max_rss = std::max(view.max_rss, part.max_rss);
+    if (part.cluster) clusters.insert(*part.cluster);
+    if (part.nodes) nodes.insert(part.nodes->begin(), part.nodes->end());
+  }
+  if (!clusters.empty())
+    view.cluster = fmt::format("{}", fmt::join(clusters.begin(), clusters.end(), ","));
+  if (!nodes.empty()) view.nodes.emplace(nodes.begin(), nodes.end());
+  ShownJob shown{view};
+  for (const auto& [state, tasks] : counts) shown.detail.task_states.push_back({state, tasks});
+  return shown;
+}
+
+}  // namespace
+
+Selection select(RootState& root, const JobRef& ref) {
+  auto job = root.store.job(ref.job);
+  if (!job) fail("there is no job {}; braid queue --all lists them", number(ref.job));
+  if (ref.tasks.empty()) return {std::move(*job)};
+  if (job->spec.array.empty()) fail("job {0} is not an array; write {0} alone", number(ref.job));
+  TaskSet tasks = tasks_of(job->spec).extract(TaskSet::parse(ref.tasks));
+  if (tasks.empty()) {
+    fail("there is no task {}; the array has tasks {}", text_of(ref), job->spec.array);
+  }
+  return {std::move(*job), std::move(tasks)};
+}
+
+bool has_ended(const RootState& root, const Selection& selection) {
+  const Job* job = root.scheduler.queue().find(selection.job.id);
+  if (job == nullptr) return true;
+  if (!selection.tasks || job->waiting.intersects(*selection.tasks)) return false;
+  return std::ranges::none_of(root.scheduler.attempts_of(job->id), [&](const Attempt* attempt) {
+    return selection.has(attempt->id.task);
+  });
+}
+
+std::vector<JobView> list_jobs(RootState& root, bool ended_too) {
+  std::vector<JobView> views;
+  const auto add = [&](std::vector<Part> parts) {
+    for (Part& part : parts) views.push_back(std::move(part.view));
+  };
+  if (ended_too) {
+    root.store.each_job([&](const StoredJob& job) { add(parts_of(root, job, std::nullopt)); });
+    return views;
+  }
+  const ShareTree& shares = root.scheduler.shares();
+  views.reserve(root.scheduler.queue().jobs().size());
+  for (const auto& [id, job] : root.scheduler.queue().jobs()) {
+    const Line& line = *job.line;
+    Parts parts({.id = id,
+                 .name = job.name,
+                 .user = shares.user_of(line.share),
+                 .account = shares.account_of(line.share),
+                 .submit = job.submit},
+                line.shape.request, job.is_array, nullptr);
+    parts.add_live(root.scheduler, job);
+    add(parts.take());
+  }
+  return views;
+}
+
+ShownJob show_job(RootState& root, const Selection& selection) {
+  const JobSpec& spec = selection.job.spec;
+  const auto parts = parts_of(root, selection.job, selection.tasks);
+  const bool single = parts.size() == 1 && parts.front().tasks == 1;
+  ShownJob shown = single ? ShownJob{parts.front().view} : summary_of(parts, selection);
+  shown.detail.directory = spec.directory;
+  shown.detail.command = spec.command;
+  shown.detail.notes = spec.notes;
+  if (single) {
+    const JobView& view = shown.view;
+    const auto paths = output_paths(spec, view.user, {view.id, view.array_task_id.value_or(0)},
+                                    view.nodes ? view.nodes->front() : "%N");
+    shown.detail.output = paths.output;
+    shown.detail.error = paths.error;
+  }
+  return shown;
+}
+
+std::vector<std::string> list_outputs(RootState& root, const Selection& selection, bool errors) {
+  std::vector<std::string> files;
+  std::set<std::string> seen;
+  const auto add = [&](const Attempt& attempt) {
+    if (!selection.has(attempt.id.task) || attempt.placement.node.empty()) return;
+    const auto paths =
+        output_paths(selection.job.spec, selection.job.user, attempt.id, attempt.placement.node);
+    const std::string& file = errors ? paths.error : paths.output;
+    if (seen.insert(file).second) files.push_back(file);
+  };
+  for (const AttemptEnded& ended : root.store.history(selection.job.id).attempts)
+    add(ended.attempt);
+  for (const Attempt* attempt : root.scheduler.attempts_of(selection.job.id)) add(*attempt);
+  return files;
+}
+
+}  // namespace braid

@@ -1,0 +1,29 @@
+// Jobs as clients see them: what waits and runs from the core, and what has ended from the store.
+#pragma once
+
+#include "common/protocol/client.hpp"
+#include "global/root_state.hpp"
+
+namespace braid {
+
+/// A job, or some of its tasks, that is known to exist.
+struct Selection {
+  StoredJob job;
+  std::optional<TaskSet> tasks;  ///< Nothing for all of them.
+
+  [[nodiscard]] bool has(int task) const { return !tasks || tasks->contains(task); }
+};
+
+/// Fails if there is no such job, or if it has none of those tasks.
+Selection select(RootState& root, const JobRef& ref);
+
+bool has_ended(const RootState& root, const Selection& selection);
+
+std::vector<JobView> list_jobs(RootState& root, bool ended_too);
+
+/// One view of the selection. Several tasks are summed up in it.
+ShownJob show_job(RootState& root, const Selection& selection);
+
+std::vector<std::string> list_outputs(RootState& root, const Selection& selection, bool errors);
+
+}  // namespace braid

@@ -1,0 +1,40 @@
+// The clients that wait for jobs to end.
+//
+// A wait for all jobs also reports those that failed before it began, unless an earlier wait did.
+// Otherwise its answer would depend on how quickly a job failed.
+#pragma once
+
+#include "global/service/clients.hpp"
+#include "global/service/job_views.hpp"
+
+namespace braid {
+
+class Waiters {
+ public:
+  Waiters(RootState& root, Clients& clients) : root_(root), clients_(clients) {}
+
+  void add(ClientId client, const WaitForJobs& request);
+  void forget(ClientId client) { waits_.erase(client); }
+
+  /// Answers the clients whose jobs have all ended.
+  void wake();
+
+ private:
+  struct Wait {
+    bool for_all = false;
+    std::set<JobId> failed;  ///< For a wait for all.
+    std::vector<Selection> selections;
+    std::size_t ended = 0;  ///< How many selections, from the first on, have ended.
+  };
+
+  [[nodiscard]] bool is_over(Wait& wait) const;
+  std::vector<JobView> report(const Wait& wait);
+
+  RootState& root_;
+  Clients& clients_;
+  std::map<ClientId, Wait> waits_;
+  std::set<JobId> unreported_;
+  bool has_new_ = false;
+};
+
+}  // namespace braid

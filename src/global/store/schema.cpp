@@ -1,0 +1,116 @@
+#include "global/store/schema.hpp"
+
+#include "common/base/failure.hpp"
+#include "common/protocol/json.hpp"
+
+namespace braid {
+namespace {
+
+constexpr int format_version = 1;
+
+// An exclusive lock needs no shared memory, so the write-ahead log is safe on NFS too.
+constexpr const char* settings = R"(
+  PRAGMA locking_mode = EXCLUSIVE;
+  PRAGMA journal_mode = WAL;
+  PRAGMA synchronous = FULL;
+)";
+
+// Times are microseconds since 1970, and durations are microseconds.
+constexpr const char* tables = R"(
+  BEGIN;
+  CREATE TABLE site (id TEXT NOT NULL, epoch INTEGER NOT NULL, host TEXT, alive INTEGER NOT NULL);
+  INSERT INTO site VALUES (lower(hex(randomblob(12))), 0, NULL, 0);
+
+  -- Scripts and environments, each kept once.
+  CREATE TABLE blobs (id INTEGER PRIMARY KEY, digest BLOB NOT NULL UNIQUE, bytes BLOB NOT NULL);
+
+  -- The state is null until the job's last task has ended.
+  CREATE TABLE jobs (
+    id INTEGER PRIMARY KEY, submit INTEGER NOT NULL, user TEXT NOT NULL, account TEXT NOT NULL,
+    name TEXT NOT NULL, is_array INTEGER NOT NULL, state TEXT, spec BLOB NOT NULL,
+    script INTEGER NOT NULL, environment INTEGER NOT NULL);
+
+  CREATE TABLE running (
+    job INTEGER, task INTEGER, number INTEGER, epoch INTEGER, cluster TEXT, node TEXT,
+    cores INTEGER, memory INTEGER, scratch INTEGER, gpus INTEGER, speed REAL, time_limit INTEGER,
+    start INTEGER, stop_as TEXT, PRIMARY KEY (job, task)) WITHOUT ROWID;
+
+  -- Ended attempts. Rows are only ever added, so a row number marks a moment in the history.
+  CREATE TABLE attempts (
+    row INTEGER PRIMARY KEY,
+    job INTEGER, task INTEGER, number INTEGER, epoch INTEGER, cluster TEXT, node TEXT,
+    cores INTEGER, memory INTEGER, scratch INTEGER, gpus INTEGER, speed REAL, time_limit INTEGER,
+    start INTEGER, outcome TEXT, exit_code INTEGER, reason TEXT, end INTEGER, cpu_seconds REAL,
+    max_rss INTEGER, max_scratch INTEGER, ends_task INTEGER, UNIQUE (job, task, number));
+
+  -- Tasks that were cancelled while they waited.
+  CREATE TABLE cancellations (job INTEGER, tasks TEXT, time INTEGER);
+  CREATE INDEX cancellations_by_job ON cancellations (job);
+
+  CREATE TABLE kind_ratings (kind TEXT PRIMARY KEY, speed REAL, dissent INTEGER);
+  CREATE TABLE node_ratings (node TEXT PRIMARY KEY, kind TEXT, gflops_per_core REAL, kernel TEXT);
+  CREATE TABLE probes (
+    time INTEGER, cluster TEXT, node TEXT, kind TEXT, kernel TEXT, n INTEGER, nb INTEGER,
+    p INTEGER, q INTEGER, cores INTEGER, gflops REAL, residual REAL, passed INTEGER);
+)";
+
+}  // namespace
+
+void open_schema(Database& database) {
+  database.run_script(settings);
+  const int version = database.statements().one<int>("PRAGMA user_version").value_or(0);
+  if (version > format_version) {
+    fail("state.db has format {}, and this Braid reads up to {}; use the newer Braid that wrote it",
+         version, format_version);
+  }
+  if (version == 0) {
+    database.run_script(
+        fmt::format("{} PRAGMA user_version = {}; COMMIT;", tables, format_version));
+  }
+}
+
+std::string stored_form(const JobSpec& spec) {
+  std::string bytes;
+  Json::to_cbor(json_of(spec), bytes);
+  return bytes;
+}
+
+JobSpec spec_from(std::string_view stored) {
+  JobSpec spec;
+  read_json(Json::from_cbor(stored), spec);
+  return spec;
+}
+
+void bind_attempt(Query& query, const Attempt& attempt) {
+  const auto& [job, task, number, epoch] = attempt.id;
+  const Placement& at = attempt.placement;
+  const auto& [cores, memory, scratch, gpus] = at.resources;
+  query.bind_all(job, task, number, epoch, attempt.cluster, at.node, cores, memory, scratch, gpus,
+                 at.speed, at.time_limit, at.start);
+}
+
+Attempt read_attempt(Query& query) {
+  Attempt attempt;
+  auto& [job, task, number, epoch] = attempt.id;
+  Placement& at = attempt.placement;
+  auto& [cores, memory, scratch, gpus] = at.resources;
+  query.read(job, task, number, epoch, attempt.cluster, at.node, cores, memory, scratch, gpus,
+             at.speed, at.time_limit, at.start);
+  return attempt;
+}
+
+void bind_end(Query& query, const AttemptEnded& ended) {
+  const auto& [state, exit_code, reason, end, consumed] = ended.outcome;
+  query.bind_all(state, exit_code, reason, end, consumed.cpu_seconds, consumed.max_rss,
+                 consumed.max_scratch, ended.ends_task);
+}
+
+AttemptEnded read_ended(Query& query) {
+  AttemptEnded ended{read_attempt(query)};
+  auto& [state, exit_code, reason, end, consumed] = ended.outcome;
+  query.read(state, exit_code, reason, end, consumed.cpu_seconds, consumed.max_rss,
+             consumed.max_scratch, ended.ends_task);
+  return ended;
+}
+
+}  // namespace braid

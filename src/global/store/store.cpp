@@ -1,0 +1,242 @@
+#include "global/store/store.hpp"
+
+#include <fmt/format.h>
+#include <sodium.h>
+
+#include <cmath>
+
+#include "common/base/failure.hpp"
+#include "common/base/overloaded.hpp"
+#include "global/store/schema.hpp"
+
+namespace braid {
+namespace {
+
+StoredJob read_job(Query& row) {
+  StoredJob job;
+  row.read(job.id, job.submit, job.user, job.state);
+  job.spec = spec_from(row.get<std::string>());
+  return job;
+}
+
+/// Works out which of a job's tasks still wait.
+JobEntry entry_for(StoredJob job, const JobHistory& history, std::vector<Attempt> running) {
+  JobEntry entry{job.id, job.submit, std::move(job.user), std::move(job.spec)};
+  entry.waiting = tasks_of(entry.spec);
+  for (const auto& [attempt, outcome, ends_task] : history.attempts) {
+    if (ends_task) {
+      entry.waiting.erase(attempt.id.task);
+      entry.attempts_made.erase(attempt.id.task);
+      if (entry.verdict == State::Completed) entry.verdict = outcome.state;
+    } else {
+      entry.attempts_made[attempt.id.task] = attempt.id.number;
+    }
+  }
+  for (const auto& cancellation : history.cancellations) {
+    entry.waiting.extract(cancellation.tasks);
+    if (entry.verdict == State::Completed) entry.verdict = State::Cancelled;
+  }
+  for (const Attempt& attempt : running) {
+    entry.waiting.erase(attempt.id.task);
+    entry.attempts_made.erase(attempt.id.task);
+  }
+  entry.running = std::move(running);
+  return entry;
+}
+
+}  // namespace
+
+Store::Store(const std::filesystem::path& file, const std::string& host) : database_(file) {
+  invariant(sodium_init() >= 0, "libsodium starts");
+  open_schema(database_);
+  sql_.run("UPDATE site SET epoch = epoch + 1, host = ?", host);
+  Query site = sql_.query("SELECT id, epoch, alive FROM site");
+  site.next();
+  site.read(site_id_, epoch_, last_alive_);
+}
+
+Statements& Store::writing() {
+  if (!has_uncommitted()) sql_.run("BEGIN");
+  return sql_;
+}
+
+void Store::commit() {
+  if (has_uncommitted()) sql_.run("COMMIT");
+}
+
+void Store::mark_alive(Time now) { writing().run("UPDATE site SET alive = ?", now); }
+
+std::int64_t Store::add_blob(std::string_view bytes) {
+  std::string digest(crypto_generichash_BYTES, '\0');
+  crypto_generichash(reinterpret_cast<unsigned char*>(digest.data()), digest.size(),
+                     reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), nullptr,
+                     0);
+  if (const auto id =
+          sql_.one<std::int64_t>("SELECT id FROM blobs WHERE digest = ?", Blob{digest})) {
+    return *id;
+  }
+  writing().run("INSERT INTO blobs (digest, bytes) VALUES (?, ?)", Blob{digest}, Blob{bytes});
+  return database_.last_row();
+}
+
+JobId Store::add_job(const Submission& submission, Time now) {
+  const JobSpec& spec = submission.spec;
+  const std::int64_t script = add_blob(submission.script);
+  const std::int64_t environment = add_blob(submission.environment);
+  writing().run(
+      "INSERT INTO jobs (submit, user, account, name, is_array, spec, script, environment) "
+      "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+      now, submission.user, spec.account, spec.name, !spec.array.empty(), Blob{stored_form(spec)},
+      script, environment);
+  return JobId{database_.last_row()};
+}
+
+void Store::apply(const Record& record) {
+  static const std::string put_running = fmt::format(
+      "INSERT OR REPLACE INTO running ({}, stop_as) VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?, ?)",
+      attempt_columns);
+  static const std::string add_ended = fmt::format(
+      "INSERT INTO attempts ({}, {}) VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?, ?,?,?,?,?,?,?,?)",
+      attempt_columns, end_columns);
+  Statements& sql = writing();
+  const auto forget = [&](const AttemptId& id) {
+    sql.run("DELETE FROM running WHERE job = ? AND task = ?", id.job, id.task);
+  };
+  std::visit(Overloaded{[&](const Attempt& attempt) {
+                          Query insert = sql.query(put_running);
+                          bind_attempt(insert, attempt);
+                          insert.bind_all(attempt.stop_as);
+                          insert.next();
+                        },
+                        [&](const AttemptWithdrawn& withdrawn) { forget(withdrawn.id); },
+                        [&](const AttemptEnded& ended) {
+                          forget(ended.attempt.id);
+                          Query insert = sql.query(add_ended);
+                          bind_attempt(insert, ended.attempt);
+                          bind_end(insert, ended);
+                          insert.next();
+                        },
+                        [&](const TasksCancelled& cancelled) {
+                          sql.run("INSERT INTO cancellations VALUES (?, ?, ?)", cancelled.job,
+                                  cancelled.tasks.text(), cancelled.time);
+                        },
+                        [&](const JobEnded& ended) {
+                          sql.run("UPDATE jobs SET state = ? WHERE id = ?", ended.state, ended.job);
+                        }},
+             record);
+}
+
+void Store::save(const Ratings& ratings) {
+  writing().run("DELETE FROM node_ratings");
+  for (const auto& [kind, rating] : ratings.kinds) {
+    writing().run("INSERT OR REPLACE INTO kind_ratings VALUES (?, ?, ?)", kind, rating.speed,
+                  rating.dissent);
+  }
+  for (const auto& [node, rating] : ratings.nodes) {
+    writing().run("INSERT INTO node_ratings VALUES (?, ?, ?, ?)", node, rating.kind,
+                  rating.gflops_per_core, rating.kernel);
+  }
+}
+
+Ratings Store::ratings() {
+  Ratings ratings;
+  for (Query row = sql_.query("SELECT kind, speed, dissent FROM kind_ratings"); row.next();) {
+    KindRating& rating = ratings.kinds[row.get<std::string>()];
+    row.read(rating.speed, rating.dissent);
+  }
+  for (Query row = sql_.query("SELECT node, kind, gflops_per_core, kernel FROM node_ratings");
+       row.next();) {
+    NodeRating& rating = ratings.nodes[row.get<std::string>()];
+    row.read(rating.kind, rating.gflops_per_core, rating.kernel);
+  }
+  return ratings;
+}
+
+void Store::add_probe(const ProbeRun& run) {
+  const HplResult& r = run.result;
+  writing().run("INSERT INTO probes VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?)", run.time, run.cluster,
+                run.node, run.kind, r.kernel, r.n, r.nb, r.p, r.q, r.cores, r.gflops, r.residual,
+                r.passed);
+}
+
+std::vector<ProbeRun> Store::probes() {
+  std::vector<ProbeRun> runs;
+  for (Query row = sql_.query("SELECT * FROM probes"); row.next();) {
+    auto& [time, cluster, node, kind, r] = runs.emplace_back();
+    std::optional<double> residual;  // SQLite keeps a NaN as null
+    row.read(time, cluster, node, kind, r.kernel, r.n, r.nb, r.p, r.q, r.cores, r.gflops, residual,
+             r.passed);
+    r.residual = residual.value_or(NAN);
+  }
+  return runs;
+}
+
+Submission Store::submission(JobId id) {
+  Query row = sql_.query(
+      "SELECT spec, user, s.bytes, e.bytes FROM jobs JOIN blobs s ON s.id = script "
+      "JOIN blobs e ON e.id = environment WHERE jobs.id = ?",
+      id);
+  invariant(row.next(), "a job in the queue is in the store");
+  Submission submission{spec_from(row.get<std::string>())};
+  row.read(submission.user, submission.script, submission.environment);
+  return submission;
+}
+
+std::optional<StoredJob> Store::job(JobId id) {
+  Query row = sql_.query("SELECT id, submit, user, state, spec FROM jobs WHERE id = ?", id);
+  return row.next() ? std::optional(read_job(row)) : std::nullopt;
+}
+
+JobHistory Store::history(JobId id) {
+  static const std::string ended =
+      fmt::format("SELECT {}, {} FROM attempts WHERE job = ? ORDER BY task, number",
+                  attempt_columns, end_columns);
+  JobHistory history;
+  for (Query row = sql_.query(ended, id); row.next();) history.attempts.push_back(read_ended(row));
+  for (Query row = sql_.query("SELECT tasks, time FROM cancellations WHERE job = ?", id);
+       row.next();) {
+    history.cancellations.push_back({id, TaskSet::parse(row.get<std::string>()), row.get<Time>()});
+  }
+  return history;
+}
+
+void Store::each_job(const std::function<void(const StoredJob&)>& visit) {
+  for (Query row = sql_.query("SELECT id, submit, user, state, spec FROM jobs"); row.next();) {
+    visit(read_job(row));
+  }
+}
+
+void Store::each_open_job(const std::function<void(JobEntry)>& visit) {
+  std::map<JobId, std::vector<Attempt>> running;
+  for (Query row = sql_.query(fmt::format("SELECT {}, stop_as FROM running", attempt_columns));
+       row.next();) {
+    Attempt attempt = read_attempt(row);
+    row.read(attempt.stop_as);
+    running[attempt.id.job].push_back(std::move(attempt));
+  }
+  for (Query row = sql_.query("SELECT id, submit, user, state, spec FROM jobs WHERE state IS NULL");
+       row.next();) {
+    StoredJob job = read_job(row);
+    const JobId id = job.id;
+    auto its = running.extract(id);
+    visit(entry_for(std::move(job), history(id),
+                    its ? std::move(its.mapped()) : std::vector<Attempt>{}));
+  }
+}
+
+void Store::each_charge_since(Time since, const std::function<void(const PastCharge&)>& visit) {
+  for (Query row = sql_.query("SELECT user, account, cores * speed, start, end FROM attempts "
+                              "JOIN jobs ON jobs.id = job WHERE end > ? AND outcome != ?",
+                              since, State::NodeFail);
+       row.next();) {
+    PastCharge charge;
+    row.read(charge.user, charge.account, charge.standard_cores, charge.start, charge.end);
+    visit(charge);
+  }
+}
+
+std::int64_t Store::last_attempt_row() {
+  return sql_.one<std::int64_t>("SELECT max(row) FROM attempts").value_or(0);
+}
+
+}  // namespace braid

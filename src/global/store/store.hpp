@@ -1,0 +1,92 @@
+// state.db, the truth about jobs.
+//
+// Writes gather in one transaction until `commit`, which returns once they are on disk. Reads see
+// uncommitted writes, so nothing that is read may leave the root before the next commit.
+#pragma once
+
+#include <functional>
+
+#include "common/hpl/result.hpp"
+#include "global/core/ratings.hpp"
+#include "global/core/scheduler.hpp"
+#include "global/store/sqlite.hpp"
+
+namespace braid {
+
+struct StoredJob {
+  JobId id{};
+  Time submit;
+  std::string user;
+  JobSpec spec;
+  std::optional<State> state;  ///< Set once it has ended.
+};
+
+/// What has become of a job's tasks, other than those that wait or run.
+struct JobHistory {
+  std::vector<AttemptEnded> attempts;  ///< By task, then by number.
+  std::vector<TasksCancelled> cancellations;
+};
+
+struct PastCharge {
+  std::string user;
+  std::string account;
+  double standard_cores = 0;
+  Time start;
+  Time end;
+};
+
+struct ProbeRun {
+  Time time;
+  std::string cluster;
+  std::string node;
+  std::string kind;  ///< "quick" or "hpl".
+  HplResult result;
+};
+
+class Store {
+ public:
+  /// Opens or makes the database, and begins a new epoch on this host.
+  Store(const std::filesystem::path& file, const std::string& host);
+
+  [[nodiscard]] const std::string& site_id() const { return site_id_; }
+  [[nodiscard]] int epoch() const { return epoch_; }
+
+  /// When a root last called `mark_alive` before this epoch.
+  [[nodiscard]] Time last_alive() const { return last_alive_; }
+  void mark_alive(Time now);
+
+  JobId add_job(const Submission& submission, Time now);
+  void apply(const Record& record);
+  void save(const Ratings& ratings);
+  void add_probe(const ProbeRun& run);
+
+  [[nodiscard]] bool has_uncommitted() const { return database_.in_transaction(); }
+  void commit();
+
+  Submission submission(JobId id);
+  std::optional<StoredJob> job(JobId id);
+  JobHistory history(JobId id);
+  void each_job(const std::function<void(const StoredJob&)>& visit);
+  void each_open_job(const std::function<void(JobEntry)>& visit);
+  void each_charge_since(Time since, const std::function<void(const PastCharge&)>& visit);
+  Ratings ratings();
+  std::vector<ProbeRun> probes();
+
+  /// The number of the last ended attempt's row. Rows up to it never change.
+  std::int64_t last_attempt_row();
+
+  /// For another thread's reads.
+  [[nodiscard]] Statements statements() const { return database_.statements(); }
+
+ private:
+  Statements& writing();
+  std::int64_t add_blob(std::string_view bytes);
+
+  Database database_;
+  Statements sql_ = database_.statements();
+  std::string site_id_;
+  int epoch_ = 0;
+  Time last_alive_;
+};
+
+}  // namespace braid

@@ -1,0 +1,92 @@
+#include "global/usage/segments.hpp"
+
+#include "common/base/failure.hpp"
+#include "common/base/text.hpp"
+#include "common/os/files.hpp"
+
+namespace braid {
+namespace {
+
+namespace fs = std::filesystem;
+
+template <class Row>
+void copy_table(const Hdf5File& from, TableWriter<Row>& to) {
+  if (from.has_table(Row::table)) read_table<Row>(from, [&](const Row& row) { to.add(row); });
+}
+
+}  // namespace
+
+Segments::Segments(fs::path folder) : folder_(std::move(folder)) {
+  fs::create_directories(folder_);
+  std::vector<Range> found;
+  for (const auto& entry : fs::directory_iterator(folder_)) {
+    const auto ends = split(entry.path().stem().string(), '-');
+    const Range range{to_number<std::int64_t>(ends.front()).value_or(0),
+                      to_number<std::int64_t>(ends.back()).value_or(0)};
+    if (entry.path() == path_of(range)) found.push_back(range);
+  }
+  std::ranges::sort(found, {}, [](Range range) { return std::pair(range.first, -range.last); });
+  for (const Range range : found) {
+    if (ranges_.empty() || range.last > ranges_.back().last) {
+      ranges_.push_back(range);
+    } else {
+      fs::remove(path_of(range));
+    }
+  }
+}
+
+fs::path Segments::path_of(Range range) const {
+  return folder_ / fmt::format("{}-{}.h5", range.first, range.last);
+}
+
+Hdf5File Segments::add(std::string_view image) {
+  const std::int64_t next = ranges_.empty() ? 1 : ranges_.back().last + 1;
+  write_file(draft_of(path_of({next, next})), image);
+  publish(path_of({next, next}));
+  ranges_.push_back({next, next});
+  Hdf5File added = open_usage_file(path_of({next, next}));
+  merge_tail();
+  return added;
+}
+
+void Segments::merge_tail() {
+  while (ranges_.size() >= merge_count) {
+    const auto tail = std::span(ranges_).last(merge_count);
+    if (tail.front().last - tail.front().first != tail.back().last - tail.back().first) return;
+    const Range merged{tail.front().first, tail.back().last};
+    Hdf5File file = Hdf5File::create(draft_of(path_of(merged)));
+    stamp_format(file);
+    const bool whole = copy(tail, file).empty();
+    file.close();
+    if (!whole) {  // a damaged segment stays, for its owner to look at
+      fs::remove(draft_of(path_of(merged)));
+      return;
+    }
+    publish(path_of(merged));
+    for (const Range range : tail) fs::remove(path_of(range));
+    ranges_.resize(ranges_.size() - merge_count);
+    ranges_.push_back(merged);
+  }
+}
+
+std::vector<std::string> Segments::copy_into(Hdf5File& file) const { return copy(ranges_, file); }
+
+std::vector<std::string> Segments::copy(std::span<const Range> ranges, Hdf5File& file) const {
+  TableWriter<SampleRow> samples(file);
+  TableWriter<ShareRow> shares(file);
+  std::vector<std::string> damaged;
+  for (const Range range : ranges) {
+    try {
+      const Hdf5File segment = open_usage_file(path_of(range));
+      copy_table(segment, samples);
+      copy_table(segment, shares);
+    } catch (const Failure& failure) {
+      damaged.push_back(fmt::format("{}: {}", path_of(range).string(), failure.what()));
+    }
+  }
+  samples.flush();
+  shares.flush();
+  return damaged;
+}
+
+}  // namespace braid

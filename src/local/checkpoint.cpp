@@ -1,0 +1,40 @@
+#include "local/checkpoint.hpp"
+
+#include "common/usage/rows.hpp"
+
+namespace braid {
+
+Segment checkpoint_of(const Cluster& cluster, const std::string& name, Time now) {
+  std::vector<SampleRow> samples;
+  for (const auto& node : cluster.nodes()) {
+    const Resources& capacity = node.offer.capacity;
+    const Resources allocated = capacity - node.offer.free;
+    samples.push_back({.time = to_seconds(now),
+                       .node = node.name,
+                       .cluster = name,
+                       .cores = capacity.cores,
+                       .allocated_cores = allocated.cores,
+                       .memory = capacity.memory,
+                       .allocated_memory = allocated.memory,
+                       .scratch = capacity.scratch,
+                       .allocated_scratch = allocated.scratch});
+  }
+  std::vector<ProgressRow> running;
+  for (const auto& [id, tenant] : cluster.tenants()) {
+    if (!tenant.running) continue;
+    const Progress& progress = tenant.progress;
+    SampleRow& sample = samples[tenant.node];
+    sample.used_cores += progress.cores;
+    sample.used_memory += progress.memory;
+    sample.used_scratch += progress.scratch;
+    const auto& [cpu_seconds, max_rss, max_scratch] = progress.consumed;
+    running.push_back({number(id.job), id.task, id.number, cpu_seconds, max_rss, max_scratch});
+  }
+  Hdf5File file = Hdf5File::create_in_memory();
+  stamp_format(file);
+  write_table(file, samples);
+  write_table(file, running);
+  return {file.image()};
+}
+
+}  // namespace braid

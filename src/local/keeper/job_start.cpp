@@ -1,0 +1,97 @@
+#include "local/keeper/job_start.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include "common/base/text.hpp"
+#include "common/job/output_path.hpp"
+#include "common/site/mpi_environment.hpp"
+
+namespace braid {
+namespace {
+
+/// Keeps a plain `mpirun` inside the allocation. Open MPI 4 and 5 name the settings differently.
+void confine_mpirun(Environment& environment, const Run& run, const std::string& host_file) {
+  prepare_for_mpirun(environment, run.one_machine);
+  environment.set("OMPI_MCA_orte_default_hostfile", host_file);
+  environment.set("PRTE_MCA_prte_default_hostfile", host_file);
+  // Its own binding would override the job's affinity mask.
+  environment.set("OMPI_MCA_hwloc_base_binding_policy", "none");
+  environment.set("PRTE_MCA_hwloc_default_binding_policy", "none");
+  if (run.oversubscribed) environment.set_default("OMPI_MCA_mpi_yield_when_idle", "1");
+}
+
+Descriptor open_output(const std::filesystem::path& path, bool keep) {
+  const int flags = O_WRONLY | O_CREAT | O_APPEND | (keep ? 0 : O_TRUNC);
+  if (Descriptor file{::open(path.c_str(), flags | O_CLOEXEC, 0666)}) return file;
+  std::error_code shown_by_open;
+  std::filesystem::create_directories(path.parent_path(), shown_by_open);
+  return open_file(path, flags, 0666);
+}
+
+}  // namespace
+
+Environment job_environment(const Run& run, const Submission& submission,
+                            const std::string& scratch, const std::string& host_file) {
+  const auto& [attempt, placement, payload] = run.launch;
+  const JobSpec& spec = submission.spec;
+  Environment environment(submission.environment);
+  leave_mpi_world(environment);
+
+  // A job that was submitted by a job must not take its parent's values for its user's choices.
+  if (environment.get("BRAID_JOB_ID")) {
+    environment.erase("BRAID_ARRAY_TASK_ID");
+    if (environment.get("OMP_NUM_THREADS") == environment.get("BRAID_CPUS_PER_TASK"))
+      environment.erase("OMP_NUM_THREADS");
+  }
+  const auto set = [&](std::string_view name, const auto& value) {
+    environment.set(name, fmt::format("{}", value));
+  };
+  set("BRAID_JOB_ID", number(attempt.job));
+  if (!spec.array.empty()) set("BRAID_ARRAY_TASK_ID", attempt.task);
+  set("BRAID_ATTEMPT", attempt.number);
+  set("BRAID_CLUSTER", run.cluster);
+  set("BRAID_NODELIST", placement.node);
+  set("BRAID_NTASKS", spec.request.tasks);
+  set("BRAID_CPUS_PER_TASK", spec.request.cores_per_task);
+  set("TMPDIR", scratch);
+  set("PWD", spec.directory);
+  if (run.manages_gpus)
+    set("CUDA_VISIBLE_DEVICES", fmt::format("{}", fmt::join(placement.gpus, ",")));
+  environment.set_default("OMP_NUM_THREADS", std::to_string(spec.request.cores_per_task));
+  confine_mpirun(environment, run, host_file);
+  return environment;
+}
+
+std::vector<std::string> script_arguments(const Submission& submission, const std::string& copy) {
+  const std::string_view script = trim(submission.script);  // a blank before "#!" is a slip
+  const std::string_view line =
+      script.starts_with("#!") ? trim(script.substr(2, script.find('\n') - 2)) : "";
+  const std::string_view interpreter = line.substr(0, line.find_first_of(" \t"));
+  const std::string_view argument = trim(line.substr(interpreter.size()));
+
+  std::vector<std::string> arguments{std::string(interpreter.empty() ? "/bin/sh" : interpreter)};
+  if (!argument.empty()) arguments.emplace_back(argument);
+  arguments.push_back(copy);
+  arguments.insert(arguments.end(), submission.spec.command.begin() + 1,
+                   submission.spec.command.end());
+  return arguments;
+}
+
+OutputFiles open_outputs(const Launch& launch, const Submission& submission) {
+  const auto paths_for = [&](int task) {
+    return output_paths(submission.spec, submission.user, {launch.attempt.job, task},
+                        launch.placement.node);
+  };
+  const OutputPaths own = paths_for(launch.attempt.task);
+  const OutputPaths sibling =
+      submission.spec.array.empty() ? OutputPaths{} : paths_for(launch.attempt.task + 1);
+  const bool is_rerun = launch.attempt.number > 1;
+  OutputFiles files{open_output(own.output, is_rerun || own.output == sibling.output)};
+  files.error = own.error == own.output
+                    ? Descriptor(::fcntl(files.output.get(), F_DUPFD_CLOEXEC, 0))
+                    : open_output(own.error, is_rerun || own.error == sibling.error);
+  return files;
+}
+
+}  // namespace braid

@@ -1,0 +1,33 @@
+// braid-keeper NODE, with its listening socket as descriptor 3; or a shepherd, with the keeper on
+// standard input.
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/base/failure.hpp"
+#include "local/keeper/keeper.hpp"
+#include "local/keeper/shepherd.hpp"
+
+namespace braid {
+namespace {
+
+int keep(int argc, char** argv) {
+  constexpr int listener = 3;
+  if (argc == 2 && std::string_view(argv[1]) == "--shepherd") {
+    ::prctl(PR_SET_NAME, "braid-shepherd");
+    run_shepherd(STDIN_FILENO);
+    return 0;
+  }
+  struct stat status{};
+  if (::fstat(listener, &status) != 0 || !S_ISSOCK(status.st_mode))
+    fail("braidd starts this program; run braid up instead");
+  run_keeper(Descriptor(listener));
+  return 0;
+}
+
+}  // namespace
+}  // namespace braid
+
+int main(int argc, char** argv) {
+  return braid::run_program("braid-keeper", braid::keep, argc, argv);
+}

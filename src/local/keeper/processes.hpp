@@ -1,0 +1,24 @@
+// The processes below this one. A subreaper keeps them there, whatever session they move to.
+#pragma once
+
+#include <sys/types.h>
+
+#include <vector>
+
+#include "common/base/units.hpp"
+
+namespace braid {
+
+void become_subreaper();
+
+std::vector<pid_t> children_of(pid_t parent);
+std::vector<pid_t> descendants_of(pid_t ancestor);
+
+struct ProcessUse {
+  double cpu_seconds = 0;  ///< Includes the children that they have reaped.
+  Bytes resident = 0;
+};
+
+ProcessUse use_of(const std::vector<pid_t>& processes);
+
+}  // namespace braid

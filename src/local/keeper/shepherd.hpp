@@ -1,0 +1,12 @@
+// A shepherd runs one attempt at a time for the keeper.
+//
+// It is a subreaper, so all of an attempt's processes stay below it and nothing else does. It also
+// makes every call that can hang on a file system, so that one job cannot stall another.
+#pragma once
+
+namespace braid {
+
+/// Takes orders on the `keeper` socket until it closes.
+void run_shepherd(int keeper);
+
+}  // namespace braid

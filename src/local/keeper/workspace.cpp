@@ -1,0 +1,90 @@
+#include "local/keeper/workspace.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/base/failure.hpp"
+#include "common/os/process.hpp"
+
+namespace braid {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Calls `visit` on all that is below `folder`, before entering it. It follows no link.
+template <class Visit>
+void walk(const fs::path& folder, Visit visit) {
+  std::error_code changed;
+  if (!fs::is_directory(fs::symlink_status(folder, changed))) return;
+  for (fs::recursive_directory_iterator
+           entry(folder, fs::directory_options::skip_permission_denied, changed),
+       end;
+       entry != end; entry.increment(changed)) {
+    visit(entry->path());
+  }
+}
+
+void remove_tree(const fs::path& folder) {
+  std::error_code ignored;
+  const auto unlock = [&](const fs::path& path) {
+    if (fs::is_directory(fs::symlink_status(path, ignored))) ::chmod(path.c_str(), S_IRWXU);
+  };
+  unlock(folder);
+  walk(folder, unlock);
+  fs::remove_all(folder, ignored);
+}
+
+}  // namespace
+
+Workspace::~Workspace() { remove_tree(folder_); }
+
+fs::path Workspace::open(const AttemptId& attempt) {
+  // The folder is made again if a cleaner of old files has taken it.
+  struct stat status{};
+  if (::lstat(folder_.c_str(), &status) != 0 || status.st_uid != ::geteuid()) {
+    std::string name = scratch_root() / "braid-XXXXXX";
+    if (::mkdtemp(name.data()) == nullptr)
+      fail_errno("cannot make a folder in " + scratch_root().string());
+    folder_ = name;
+  }
+  scratch_ = folder_ / fmt::format("{}.{}.{}", number(attempt.job), attempt.task, attempt.number);
+  if (::mkdir(scratch_.c_str(), S_IRWXU) != 0) fail_errno("cannot make " + scratch_.string());
+  return scratch_;
+}
+
+Bytes Workspace::close() {
+  if (!script_.empty()) ::unlink(std::exchange(script_, {}).c_str());
+  Bytes size = 0;
+  if (::rmdir(scratch_.c_str()) != 0) {
+    size = scratch_size();
+    remove_tree(scratch_);
+  }
+  scratch_.clear();
+  return size;
+}
+
+fs::path Workspace::write_script(std::string_view text) {
+  script_ = folder_ / "script";
+  write_file(script_, text);
+  return script_;
+}
+
+fs::path Workspace::host_file(int slots) {
+  fs::path file = folder_ / fmt::format("hosts-{}", slots);
+  if (!fs::exists(file)) {
+    write_file(draft_of(file), fmt::format("localhost slots={}\n", slots));
+    fs::rename(draft_of(file), file);
+  }
+  return file;
+}
+
+Bytes Workspace::scratch_size() const {
+  Bytes size = 0;
+  walk(scratch_, [&](const fs::path& path) {
+    struct stat status{};
+    if (::lstat(path.c_str(), &status) == 0) size += status.st_blocks * 512;
+  });
+  return size;
+}
+
+}  // namespace braid

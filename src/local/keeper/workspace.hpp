@@ -1,0 +1,37 @@
+// A shepherd's private folder on the node: its job's TMPDIR, script and host file.
+#pragma once
+
+#include <filesystem>
+
+#include "common/job/attempt.hpp"
+
+namespace braid {
+
+class Workspace {
+ public:
+  Workspace() = default;
+  Workspace(const Workspace&) = delete;
+  Workspace& operator=(const Workspace&) = delete;
+  ~Workspace();
+
+  /// Makes the attempt's scratch folder, and returns its path.
+  std::filesystem::path open(const AttemptId& attempt);
+
+  /// Removes the scratch folder and the script. Returns the space that the folder took.
+  Bytes close();
+
+  std::filesystem::path write_script(std::string_view text);
+
+  /// An Open MPI host file that gives this host so many slots.
+  std::filesystem::path host_file(int slots);
+
+  /// The disk space that the scratch folder takes.
+  [[nodiscard]] Bytes scratch_size() const;
+
+ private:
+  std::filesystem::path folder_;
+  std::filesystem::path scratch_;
+  std::filesystem::path script_;
+};
+
+}  // namespace braid

@@ -1,0 +1,103 @@
+// Joins a node, and on the first rank of a cluster its leader, to the MPI link.
+#include "local/rank.hpp"
+
+#include <csignal>
+
+#include "common/base/overloaded.hpp"
+#include "common/os/process.hpp"
+#include "common/protocol/codec.hpp"
+#include "local/checkpoint.hpp"
+#include "local/node/node.hpp"
+
+namespace braid {
+namespace {
+
+class Leader {
+ public:
+  /// The leader's own node is in this process, so its messages skip the link.
+  Leader(const ClusterLayout& layout, Link& link, Node& own)
+      : name_(layout.name), core_(layout), link_(link), own_(own) {
+    link_.on_message(Circle::Leaders,
+                     [this](int, std::string_view message) { obey(decode<RootOrder>(message)); });
+    link_.on_message(Circle::Cluster, [this](int rank, std::string_view message) {
+      receive(rank, decode<NodeReport>(message));
+    });
+  }
+
+  void receive(std::size_t node, const NodeReport& report) {
+    std::visit([&](const auto& event) { core_.receive(node, event); }, report);
+  }
+
+  void speak() {
+    auto [reports, orders] = core_.take_effects();
+    for (auto& [node, order] : orders) tell(node, std::move(order));
+    for (const auto& report : reports) link_.send(Circle::Leaders, 0, encode(report));
+  }
+
+ private:
+  void obey(RootOrder order) {
+    const Time now = wall_time();
+    std::visit(Overloaded{[&](Checkpoint) {
+                            speak();
+                            link_.send(Circle::Leaders, 0,
+                                       encode(LeaderReport{checkpoint_of(core_, name_, now)}));
+                          },
+                          [&](Shutdown shutdown) {
+                            speak();
+                            for (std::size_t node = 0; node < core_.nodes().size(); ++node)
+                              tell(node, shutdown);
+                          },
+                          [&](auto event) { core_.obey(std::move(event), now); }},
+               std::move(order));
+  }
+
+  void tell(std::size_t node, NodeOrder order) {
+    if (node == 0) {
+      own_.obey(std::move(order));
+    } else {
+      link_.send(Circle::Cluster, static_cast<int>(node), encode(order));
+    }
+  }
+
+  std::string name_;
+  Cluster core_;
+  Link& link_;
+  Node& own_;
+};
+
+}  // namespace
+
+int run_rank(World& world, const Hardware& hardware) {
+  world.gather(hardware);
+  const auto plan = world.share(std::nullopt, {});
+  if (!plan) return 0;
+  const Seat seat = world.seat(*plan);
+  Reactor reactor;
+  const auto link = world.split(*plan, reactor);
+  // The root gets these signals too, and leads the way out.
+  reactor.on_signals({SIGTERM, SIGINT, SIGHUP}, [] {});
+
+  std::optional<Leader> leader;
+  Node node(reactor, *plan, seat, [&](std::string_view report) {
+    if (leader) {
+      leader->receive(0, decode<NodeReport>(report));
+    } else {
+      link->send(Circle::Cluster, 0, report);
+    }
+  });
+  if (seat.node == 0) {
+    leader.emplace(plan->layout[seat.cluster], *link, node);
+  } else {
+    link->on_message(Circle::Cluster,
+                     [&](int, std::string_view message) { node.obey(decode<NodeOrder>(message)); });
+  }
+
+  while (!node.has_stopped() || !link->all_sent()) {
+    reactor.turn();
+    if (leader) leader->speak();
+    link->flush();
+  }
+  return 0;
+}
+
+}  // namespace braid
