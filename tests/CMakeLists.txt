@@ -1,0 +1,38 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+add_compile_options(-O0)
+
+add_library(test_support STATIC support/live_site.cpp support/scratch_folder.cpp support/virtual_site.cpp)
+target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(test_support PUBLIC braid_common braid_global_core braid_local_core GTest::gmock)
+target_compile_definitions(test_support PUBLIC
+  SOURCE_DIR="${PROJECT_SOURCE_DIR}" BUILD_DIR="${PROJECT_BINARY_DIR}")
+target_precompile_headers(test_support PRIVATE
+  <gmock/gmock.h> <filesystem> <fmt/format.h> <nlohmann/json.hpp> <random> <ranges>)
+
+function(braid_tests name)
+  cmake_parse_arguments(arg "" "" "SOURCES;LINKS;PROPERTIES" ${ARGN})
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE test_support GTest::gtest_main ${arg_LINKS})
+  target_precompile_headers(${name} REUSE_FROM test_support)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 180 ${arg_PROPERTIES})
+endfunction()
+
+braid_tests(unit_tests
+  SOURCES common/hpl_test.cpp common/job_test.cpp common/site_test.cpp common/text_test.cpp
+          common/protocol_test.cpp
+          global/lifecycle_test.cpp global/ratings_test.cpp global/scheduling_test.cpp
+          global/store_test.cpp global/usage_test.cpp
+          local/node_test.cpp client/job_options_test.cpp
+  LINKS braid_client braid_global braid_local braid_keeper braid_probe)
+
+# These start real sites with mpirun.
+braid_tests(site_tests
+  SOURCES site/bad_input_test.cpp site/jobs_test.cpp site/restart_test.cpp site/usage_test.cpp
+          site/world_test.cpp)
+add_dependencies(site_tests programs pi)
+
+# These measure the processor, so nothing may run beside them.
+braid_tests(probe_tests SOURCES site/probe_test.cpp PROPERTIES RUN_SERIAL TRUE)
+add_dependencies(probe_tests programs)

@@ -1,0 +1,126 @@
+#include "common/site/layout.hpp"
+#include "support/scratch_folder.hpp"
+
+namespace braid {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+class SiteFile : public testing::Test, public ScratchFolder {
+ protected:
+  Site parse(std::string_view text) { return read_site_file(write("braid.toml", text)); }
+  std::string error_in(std::string_view text) {
+    return failure_of([&] { parse(text); });
+  }
+};
+
+TEST_F(SiteFile, ReadsClustersAndAccounts) {
+  write("old.hosts",
+        "# the old rack\r\nold1 slots=4\r\n\r\nold2\tslots = 2 max_slots=8\r\nold3\r\n");
+  const Site site = parse(
+      "\xEF\xBB\xBF[[cluster]]\r\nname = 'new'\r\nhosts = ['node[08-10]']\r\nmemory = "
+      "'16G'\r\nspeed = 2\r\n"
+      "[[cluster]]\r\nname = 'old'\r\nhostfile = 'old.hosts'\r\n"
+      "[fairshare]\r\nwindow = '1d'\r\n"
+      "[[account]]\r\nname = 'physique/théorie'\r\nweight = 2.5\r\nmax = { gpus = 4 }\r\n");
+  EXPECT_EQ(site.clusters[0].hosts.back().name, "node10");
+  EXPECT_EQ(site.clusters[0].per_node, (DeclaredAmounts{{"memory", 16 * gibibyte}}));
+  EXPECT_EQ(site.clusters[0].speed, 2);
+  EXPECT_THAT(site.clusters[1].hosts,
+              ElementsAre(testing::FieldsAre("old1", 4), testing::FieldsAre("old2", 2),
+                          testing::FieldsAre("old3", 0)));
+  EXPECT_EQ(site.shares.window, 24h);
+  EXPECT_EQ(site.shares.accounts[0].name, "physique/théorie");
+  EXPECT_EQ(site.shares.accounts[0].max.at("gpus"), 4);
+}
+
+TEST_F(SiteFile, NamesTheFileTheLineAndTheMend) {
+  const std::string start = "[[cluster]]\nname = 'a'\nhosts = ['h']\n";
+  const std::map<std::string, std::string> cases{
+      {"memroy = '1G'", "braid.toml:4: unknown key 'memroy'; the nearest known key is 'memory'"},
+      {"memory = 16", "braid.toml:4: memory: give a unit"},
+      {"memory = '16'", "braid.toml:4: memory: give a unit"},
+      {"memory = 16G", "braid.toml:4: not valid TOML"},
+      {"cores = '4'", "braid.toml:4: cores: expected a whole number"},
+      {"cores = 2.5", "braid.toml:4: cores: expected a whole number"},
+      {"cores = 0", "braid.toml:1: nodes need cores and memory above 0"},
+      {"speed = nan", "braid.toml:4: speed: expected a number"},
+      {"hostfile = 'x'", "braid.toml:4: hostfile: give either hosts or hostfile"},
+      {"[[cluster]]\nname = 'b'", "braid.toml:4: cluster 'b' has no hosts"},
+      {"[[cluster]]\nname = 'a'\nhosts = 'g'",
+       "braid.toml:4: there is already a cluster named 'a'"},
+      {"[[cluster]]\nname = 'b'\nhosts = ['-oProxyCommand=x']",
+       "braid.toml:6: hosts: '-oProxyCommand=x' is not a host name"},
+      {"[[cluster]]\nname = 'b'\nhosts = ['n[1-999][1-999]']", "over 100000 hosts"},
+      {"[account]\nname = 'p'", "braid.toml:4: write [[account]]"},
+      {"[[account]]\nname = 'p/'", "braid.toml:4: this account needs a name"},
+      {"[[account]]\nname = 'p'\nmin = {cores = 4}\nmax = {cores = 2}", "is above its max"},
+      {"[fairshare]\nwindow = 7", "braid.toml:5: window: give a unit"}};
+  for (const auto& [more, message] : cases) EXPECT_THAT(error_in(start + more), HasSubstr(message));
+}
+
+TEST(Hosts, ExpandsRanges) {
+  EXPECT_THAT(expand_hosts("r[1-2]n[09,11], login"),
+              ElementsAre("r1n09", "r1n11", "r2n09", "r2n11", "login"));
+  EXPECT_THAT(failure_of([] { expand_hosts("n[1-2"); }), HasSubstr("never closed"));
+  EXPECT_THAT(failure_of([] { parse_host_file("a\nb c\n"); }),
+              HasSubstr("line 2: cannot read 'c'"));
+  EXPECT_THAT(parse_host_file("a\na\na\n"), ElementsAre(testing::FieldsAre("a", 3)));
+}
+
+RankReport rank_on(const std::string& host, const std::string& model = "m") {
+  return {.host = host,
+          .hardware = {.model = model,
+                       .cores = {{0, 4}, {1, 5}, {2, 6}, {3, 7}},
+                       .core_quota = 4,
+                       .memory = 8 * gibibyte}};
+}
+
+TEST(Layout, GroupsHostsByProcessorModelWhenThereIsNoFile) {
+  const Layout layout =
+      lay_out({}, {rank_on("head"), rank_on("a"), rank_on("b", "other"), rank_on("c")},
+              Matching::ByHostName);
+  ASSERT_EQ(layout.size(), 2);
+  EXPECT_EQ(layout[0].nodes[1].name, "c");
+  EXPECT_EQ(layout[0].nodes[1].rank, 3);
+  EXPECT_EQ(layout[1].nodes[0].capacity.cores, 4);
+}
+
+TEST(Layout, NodesOnOneHostShareItWithoutOverlap) {
+  const Layout layout =
+      lay_out({}, {rank_on("h"), rank_on("h"), rank_on("h")}, Matching::ByHostName);
+  const auto& nodes = layout.at(0).nodes;
+  EXPECT_EQ(nodes[1].name, "local-2");
+  EXPECT_EQ(nodes[1].capacity, (Resources{2, 4 * gibibyte}));
+  EXPECT_EQ(nodes[0].cores, (std::vector<Core>{{0, 4}, {1, 5}}));
+  EXPECT_EQ(nodes[1].cores, (std::vector<Core>{{2, 6}, {3, 7}}));
+  EXPECT_TRUE(nodes[1].bound);
+}
+
+TEST(Layout, AHostGivenMoreCoresThanItHasRunsUnbound) {
+  const Site site{
+      .clusters = {{.name = "c", .hosts = {{"localhost"}}, .per_node = {{"cores", 16}}}}};
+  const NodeLayout node =
+      lay_out(site, {rank_on("h"), rank_on("h")}, Matching::ByHostName).at(0).nodes.at(0);
+  EXPECT_EQ(node.capacity.cores, 16);
+  EXPECT_EQ(node.cores.size(), 4);
+  EXPECT_FALSE(node.bound);
+}
+
+TEST(Layout, MatchesRanksToHostsByName) {
+  const Site site{.clusters = {{.name = "c", .hosts = {{"n1"}, {"n2"}}}}};
+  EXPECT_EQ(
+      lay_out(site, {rank_on("h"), rank_on("N2.example"), rank_on("n1")}, Matching::ByHostName)[0]
+          .nodes[0]
+          .rank,
+      2);
+  const std::vector elsewhere{rank_on("h"), rank_on("n1"), rank_on("n20")};
+  EXPECT_THAT(failure_of([&] { lay_out(site, elsewhere, Matching::ByHostName); }),
+              HasSubstr("host 'n2'"));
+  EXPECT_EQ(lay_out(site, elsewhere, Matching::InOrder)[0].nodes[1].name, "n2");
+}
+
+}  // namespace
+}  // namespace braid

@@ -1,0 +1,135 @@
+// What becomes of an attempt when messages cross, repeat or follow a restart.
+#include "support/scratch_folder.hpp"
+#include "support/virtual_site.hpp"
+
+namespace braid {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Time now = VirtualSite::origin;
+constexpr AttemptId earlier{.job = JobId{1}, .epoch = 1};
+
+template <class Kind, class List>
+std::vector<Kind> all_of_kind(const List& list) {
+  std::vector<Kind> found;
+  for (const auto& element : list) {
+    if constexpr (requires { element.second; }) {
+      if (const auto* each = std::get_if<Kind>(&element.second)) found.push_back(*each);
+    } else if (const auto* each = std::get_if<Kind>(&element)) {
+      found.push_back(*each);
+    }
+  }
+  return found;
+}
+
+/// A root in its second epoch, whose store says that one attempt was running.
+class Restarted : public testing::Test {
+ protected:
+  void restore(const std::string& node, bool requeue = true, std::optional<State> stop_as = {}) {
+    placement_.node = node;
+    root_.add({.id = earlier.job,
+               .user = "u",
+               .spec = {.account = "u", .requeue = requeue},
+               .running = {{earlier, "c", placement_, stop_as}}},
+              now);
+  }
+
+  Placement placement_{.resources = {1}, .speed = 1, .start = now - 1h};
+  Scheduler root_{{cluster_of("c", 1, {1, gibibyte})}, {}, 2, now - 10min};
+};
+
+TEST_F(Restarted, AnAttemptThatItsKeeperStillHasGoesOn) {
+  restore("c-1");
+  root_.receive(0, Inventory{.running = {{earlier, placement_}}}, now);
+  EXPECT_TRUE(root_.attempts().contains(earlier));
+  EXPECT_TRUE(root_.take_effects().orders.empty());
+}
+
+TEST_F(Restarted, AnAttemptThatIsGoneWaitsAgainAndIsNotCharged) {
+  restore("c-1");
+  root_.receive(0, Inventory{}, now);
+  const AttemptEnded lost = all_of_kind<AttemptEnded>(root_.take_effects().records).at(0);
+  EXPECT_EQ(lost.outcome.state, State::NodeFail);
+  EXPECT_EQ(lost.outcome.end, now - 10min);
+  EXPECT_FALSE(lost.ends_task);
+  const ShareView share = root_.shares().views({}, now).at(0);
+  EXPECT_EQ(share.pending, 1);
+  EXPECT_NEAR(share.usage, 0, 1e-6);
+}
+
+TEST_F(Restarted, NoRequeueMeansNoSecondAttempt) {
+  restore("c-1", false);
+  root_.receive(0, Inventory{}, now);
+  EXPECT_EQ(all_of_kind<JobEnded>(root_.take_effects().records).at(0).state, State::NodeFail);
+}
+
+TEST_F(Restarted, AnAttemptOnANodeThatLeftTheSiteIsNeverRerun) {
+  restore("c-2");
+  EXPECT_EQ(all_of_kind<JobEnded>(root_.take_effects().records).at(0).state, State::NodeFail);
+}
+
+TEST_F(Restarted, ACancelThatNeverArrivedIsSentAgain) {
+  restore("c-1", true, State::Cancelled);
+  root_.receive(0, Inventory{.running = {{earlier, placement_}}}, now);
+  EXPECT_EQ(all_of_kind<Stop>(root_.take_effects().orders).at(0).attempt, earlier);
+}
+
+TEST_F(Restarted, AResultThatArrivesTwiceIsStoredOnceAndAcknowledgedTwice) {
+  restore("c-1");
+  const Ended ended{earlier, placement_, {.end = now}};
+  root_.receive(0, Inventory{.ended = {ended}}, now);
+  root_.receive(0, ended, now);
+  const Effects effects = root_.take_effects();
+  EXPECT_EQ(all_of_kind<AttemptEnded>(effects.records).size(), 1);
+  EXPECT_EQ(all_of_kind<Stored>(effects.orders).size(), 2);
+}
+
+TEST(Declining, ADeclinedStartCostsTheJobNoAttempt) {
+  VirtualSite site({cluster_of("c", 1, {1, gibibyte})});
+  site.run_until(0s);
+  site.leaders[0].obey(SetSpeeds{{0}}, now);  // the root has yet to hear that the node is out
+  const JobId job = site.submit({});
+  site.run_until(1min);
+  EXPECT_EQ(site.declined, 1);
+
+  site.leaders[0].obey(SetSpeeds{{1}}, now);
+  site.scheduler.receive(0, std::get<OfferChange>(site.leaders[0].take_effects().reports.at(0)),
+                         site.now);
+  site.run_to_the_end();
+  EXPECT_EQ(site.runs_of(job).at(0).attempt.id.number, 1);
+}
+
+TEST(Cancelling, FreesTheRoomThatWasReservedForTheJob) {
+  VirtualSite site({cluster_of("c", 1, {2, gibibyte})});
+  site.submit({});
+  const JobId wide = site.submit({.request = {.tasks = 2}});
+  const JobId behind = site.submit({});
+  site.run_until(1min);
+  site.scheduler.cancel(wide, std::nullopt, site.now);
+  site.run_to_the_end();
+  EXPECT_EQ(site.start_of(behind), 1min);
+  EXPECT_EQ(site.verdicts[wide], State::Cancelled);
+}
+
+TEST(Offers, GroupAlikeNodesAndCarryOnlyWhatChanged) {
+  Cluster leader(cluster_of("c", 1000, {4, gibibyte}));
+  leader.obey(SetSpeeds{std::vector(1000, 1.0)}, now);
+  const OfferChange first = all_of_kind<OfferChange>(leader.take_effects().reports).at(0);
+  ASSERT_EQ(first.groups.size(), 1);
+  EXPECT_EQ(first.groups[0].added, 1000);
+
+  const Start order{.attempt = earlier, .demand = {.request = {.time_limit = 1h}}, .decided = now};
+  leader.obey(order, now);
+  leader.obey(order, now);
+  const ClusterEffects effects = leader.take_effects();
+  EXPECT_EQ(all_of_kind<Launch>(effects.orders).size(), 1);
+  const OfferChange second = all_of_kind<OfferChange>(effects.reports).at(0);
+  EXPECT_EQ(second.number, 2);
+  EXPECT_EQ(second.orders_seen, 1);
+  ASSERT_EQ(second.groups.size(), 2);
+  EXPECT_EQ(second.groups[0].node.releases.at(0).time, now + 1h);
+}
+
+}  // namespace
+}  // namespace braid

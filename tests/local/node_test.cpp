@@ -1,0 +1,83 @@
+#include <cmath>
+
+#include "local/keeper/job_start.hpp"
+#include "local/node/hardware.hpp"
+#include "local/node/processor.hpp"
+#include "local/probe/linpack.hpp"
+#include "support/scratch_folder.hpp"
+
+namespace braid {
+namespace {
+
+using testing::ElementsAre;
+
+TEST(CgroupLimits, AreTheTightestOnTheWayDown) {
+  ScratchFolder mount;
+  mount.write("a/cpu.max", "250000 100000\n");
+  mount.write("a/memory.max", "max\n");
+  mount.write("a/b/cpu.max", "max 100000\n");
+  mount.write("a/b/memory.max", "1000\n");
+  EXPECT_THAT(cgroup_limits("0::/a/b\n", mount.path()), testing::FieldsAre(2, 1000));
+  EXPECT_THAT(cgroup_limits("0::/\n", mount.path()),
+              testing::FieldsAre(std::nullopt, std::nullopt));
+}
+
+TEST(CgroupLimits, AreReadFromVersionOneToo) {
+  ScratchFolder mount;
+  mount.write("cpu,cpuacct/job/cpu.cfs_quota_us", "50000\n");
+  mount.write("cpu,cpuacct/job/cpu.cfs_period_us", "100000\n");
+  mount.write("cpu,cpuacct/cpu.cfs_quota_us", "-1\n");
+  mount.write("memory/memory.limit_in_bytes", "2000\n");
+  EXPECT_THAT(cgroup_limits("4:memory:/hidden\n2:cpu,cpuacct:/job\n", mount.path()),
+              testing::FieldsAre(1, 2000));
+}
+
+TEST(Linpack, PassesHplsCheckAtAnyBlockSize) {
+  for (const auto& [n, nb] : {std::pair(2, 4), {64, 64}, {101, 1}, {300, 64}, {50, 192}}) {
+    const Solve solve = solve_linpack(n, nb);
+    EXPECT_LT(solve.residual, 16) << n << " " << nb;
+    EXPECT_GT(solve.gflops, 0);
+  }
+}
+
+TEST(Linpack, TheCheckCatchesAWrongAnswer) {
+  const std::vector<double> system{2, 0, 0, 4, 2, 8};  // diag(2, 4) x = (2, 8)
+  EXPECT_EQ(scaled_residual(system, std::vector{1.0, 2.0}), 0);
+  EXPECT_GT(scaled_residual(system, std::vector{1.0, 2.0 + 1e-12}), 16);
+  EXPECT_TRUE(std::isnan(scaled_residual(system, std::vector{1.0, std::nan("")})));
+}
+
+TEST(Linpack, TheKernelFollowsTheFlags) {
+  EXPECT_EQ(blas_kernel_for({"avx", "avx2", "fma", "avx512f", "avx512vl", "avx512dq", "avx512bw"}),
+            "SkylakeX");
+  EXPECT_EQ(blas_kernel_for({"avx", "avx2", "fma", "avx512f"}), "Haswell");
+  EXPECT_EQ(blas_kernel_for({"sse2"}), std::nullopt);
+}
+
+TEST(JobStart, AScriptRunsUnderTheInterpreterThatItNames) {
+  const auto arguments = [](const std::string& script) {
+    return script_arguments({.spec = {.command = {"job.sh", "x"}}, .script = script}, "copy");
+  };
+  EXPECT_THAT(arguments("#! /usr/bin/env  python3 \nprint()"),
+              ElementsAre("/usr/bin/env", "python3", "copy", "x"));
+  EXPECT_THAT(arguments("\n#!/bin/bash"), ElementsAre("/bin/bash", "copy", "x"));
+  EXPECT_THAT(arguments("echo"), ElementsAre("/bin/sh", "copy", "x"));
+}
+
+TEST(JobStart, AJobSubmittedByAnMpiRankOfAJobStartsClean) {
+  Environment parent;
+  for (const auto* name :
+       {"PMIX_NAMESPACE", "OMPI_COMM_WORLD_RANK", "BRAID_JOB_ID", "BRAID_ARRAY_TASK_ID",
+        "BRAID_CPUS_PER_TASK", "OMP_NUM_THREADS", "MINE"}) {
+    parent.set(name, "1");
+  }
+  const Environment child = job_environment(
+      {}, {.spec = {.request = {.cores_per_task = 4}}, .environment = parent.packed()}, "t", "h");
+  EXPECT_EQ(child.get("OMPI_COMM_WORLD_RANK"), std::nullopt);
+  EXPECT_EQ(child.get("BRAID_ARRAY_TASK_ID"), std::nullopt);
+  EXPECT_EQ(child.get("OMP_NUM_THREADS"), "4");
+  EXPECT_EQ(child.get("MINE"), "1");
+}
+
+}  // namespace
+}  // namespace braid
