@@ -4,6 +4,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=${BRAID_BUILD_DIR:-$root/build}
 
+# shellcheck disable=SC2034 # the scripts that source this use it
 build_packages=(
     g++ cmake ninja-build pkg-config openmpi-bin libopenmpi-dev libboost-mpi1.81-dev
     libboost-serialization1.81-dev libhdf5-dev libsqlite3-dev libhwloc-dev libopenblas-dev

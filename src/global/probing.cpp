@@ -114,23 +114,28 @@ void Probing::receive(const Measured& measured) {
   if (--awaited_ == 0) finish();
 }
 
+bool Probing::judge(const ClusterLayout& cluster, const NodeLayout& node) {
+  auto& [name, result, error] = round_.at(node.name);
+  if (result) root_.store.add_probe({wall_time(), cluster.name, name, "quick", *result});
+  if (result && result->passed) {
+    failures_.erase(name);
+    return true;
+  }
+  if (result) error = residual_failure(*result);
+  log_line(fmt::format("the probe of node {} failed: {}", name, error));
+  // A probe that could not run says nothing against a node that already has a speed.
+  if (result || !speed_of(cluster, node)) failures_[name] = error;
+  if (result) ratings_.nodes.erase(name);
+  return false;
+}
+
 void Probing::finish() {
   std::map<std::string, NodeRating> passed;
   for (const auto& cluster : layout_) {
     for (const auto& node : cluster.nodes) {
-      if (!round_.contains(node.name)) continue;
-      auto& [name, result, error] = round_.at(node.name);
-      if (result) root_.store.add_probe({wall_time(), cluster.name, name, "quick", *result});
-      if (result && result->passed) {
-        passed[name] = {kind_of(node), result->gflops_per_core(), result->kernel};
-        failures_.erase(name);
-        continue;
-      }
-      if (result) error = residual_failure(*result);
-      log_line(fmt::format("the probe of node {} failed: {}", name, error));
-      // A probe that could not run says nothing against a node that already has a speed.
-      if (result || !speed_of(cluster, node)) failures_[name] = error;
-      if (result) ratings_.nodes.erase(name);
+      if (!round_.contains(node.name) || !judge(cluster, node)) continue;
+      const HplResult& result = *round_.at(node.name).result;
+      passed[node.name] = {kind_of(node), result.gflops_per_core(), result.kernel};
     }
   }
   ratings_.record(passed);

@@ -35,6 +35,8 @@ class Probing {
                                                const NodeLayout& node) const;
   [[nodiscard]] std::set<std::string> busy_hosts() const;
   void begin(const std::function<bool(std::size_t, const NodeLayout&)>& chosen);
+  /// Records the node's probe of this round. False if it failed.
+  bool judge(const ClusterLayout& cluster, const NodeLayout& node);
   void finish();
   [[nodiscard]] std::vector<ProbeView> round_views() const;
 

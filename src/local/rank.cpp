@@ -47,7 +47,9 @@ class Leader {
                             for (std::size_t node = 0; node < core_.nodes().size(); ++node)
                               tell(node, shutdown);
                           },
-                          [&](auto event) { core_.obey(std::move(event), now); }},
+                          [&]<class Order>(Order&& event) {
+                            core_.obey(std::forward<Order>(event), now);
+                          }},
                std::move(order));
   }
 

@@ -51,10 +51,7 @@ TEST(Size, IsNeverShownLargerThanItIs) {
 }
 
 TEST(PlainText, IsTheSameHoweverTheFileWasSaved) {
-  for (const auto* saved : {"a\nb\n", "a\r\nb\r\n",
-                            "\xEF\xBB\xBF"
-                            "a\r\nb\n",
-                            "a\rb\r", "a\r\r\nb\r\r\n"}) {
+  for (const auto* saved : {"a\nb\n", "a\r\nb\r\n", "\uFEFFa\r\nb\n", "a\rb\r", "a\r\r\nb\r\r\n"}) {
     EXPECT_EQ(plain_text(saved), "a\nb\n");
   }
   EXPECT_EQ(plain_text("tr -d '\r'\n"), "tr -d '\r'\n");

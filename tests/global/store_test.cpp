@@ -5,7 +5,7 @@
 namespace braid {
 namespace {
 
-constexpr Time now{std::chrono::days{20'000}};
+constexpr Time submitted{std::chrono::days{20'000}};
 
 class StoreTest : public testing::Test, public ScratchFolder {
  protected:
@@ -25,9 +25,9 @@ TEST_F(StoreTest, KeepsACommittedSubmissionByteForByteAndNothingElse) {
                         .user = "u",
                         .script = "#!/bin/sh\n",
                         .environment = std::string("A=\xFF\0B=\0", 7)};
-  const JobId kept = reopened().add_job(sent, now);
+  const JobId kept = reopened().add_job(sent, submitted);
   store_->commit();
-  const JobId dropped = store_->add_job(sent, now);
+  const JobId dropped = store_->add_job(sent, submitted);
 
   const Submission found = reopened().submission(kept);
   EXPECT_EQ(found.spec.name, sent.spec.name);
@@ -40,19 +40,19 @@ TEST_F(StoreTest, KeepsACommittedSubmissionByteForByteAndNothingElse) {
 
 TEST_F(StoreTest, KeepsOneCopyOfAnEnvironment) {
   reopened();
-  for (int i = 0; i < 3; ++i) store_->add_job({.script = "s", .environment = "e"}, now);
+  for (int i = 0; i < 3; ++i) store_->add_job({.script = "s", .environment = "e"}, submitted);
   EXPECT_EQ(store_->statements().one<int>("SELECT count(*) FROM blobs"), 2);
 }
 
 TEST_F(StoreTest, KnowsWhichTasksOfAnArrayStillWait) {
-  const JobId id = reopened().add_job({.spec = {.array = "1-9"}}, now);
+  const JobId id = reopened().add_job({.spec = {.array = "1-9"}}, submitted);
   store_->apply(AttemptEnded{{{id, 1}}, {.state = State::Failed}, true});
   store_->apply(AttemptEnded{{{id, 2}}, {.state = State::Requeued}, false});
   store_->apply(Attempt{.id = {id, 3}, .stop_as = State::Cancelled});
   store_->apply(Attempt{.id = {id, 4}});
   store_->apply(AttemptWithdrawn{{id, 4}});
   store_->apply(TasksCancelled{id, TaskSet::parse("6-7")});
-  store_->apply(JobEnded{store_->add_job({}, now)});
+  store_->apply(JobEnded{store_->add_job({}, submitted)});
   store_->commit();
 
   std::vector<JobEntry> open;

@@ -101,7 +101,7 @@ bool VirtualSite::end_next() {
   if (running_.empty()) return false;
   const auto next = std::ranges::min_element(
       running_, {}, [](const Running& each) { return each.end.outcome.end; });
-  const Running done = *next;
+  const Running done = std::move(*next);
   running_.erase(next);
   now = std::max(now, done.end.outcome.end);
   leaders[done.cluster].receive(done.node, done.end);

@@ -16,7 +16,7 @@ struct Fields {
 
 std::optional<std::string> field(char letter, int width, const Fields& of) {
   const auto padded = [&](std::int64_t value) { return fmt::format("{:0{}}", value, width); };
-  const std::string job = padded(number(of.attempt.job));
+  std::string job = padded(number(of.attempt.job));
   switch (letter) {
     case '%': return "%";
     case 'A': return job;

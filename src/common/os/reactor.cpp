@@ -96,8 +96,11 @@ struct Channel::Parts : std::enable_shared_from_this<Parts> {
     socket.async_read_some(asio::buffer(block),
                            [self = shared_from_this()](const error_code& error, std::size_t size) {
                              if (!self->socket.is_open()) return;
-                             if (!error && self->deliver(size)) return self->read();
-                             if (self->socket.is_open()) self->on_close();
+                             if (!error && self->deliver(size)) {
+                               self->read();
+                             } else if (self->socket.is_open()) {
+                               self->on_close();
+                             }
                            });
   }
 
@@ -151,7 +154,7 @@ Channel::Channel(Reactor& reactor, Descriptor socket, Bytes limit, FrameHandler 
 
 Channel::~Channel() {
   error_code ignored;
-  parts_->socket.close(ignored);
+  std::ignore = parts_->socket.close(ignored);
 }
 
 void Channel::send(std::string_view frame) {

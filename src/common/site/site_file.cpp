@@ -1,6 +1,7 @@
 // Reads braid.toml. This is the only file that includes the TOML parser.
 #include <toml++/toml.h>
 
+#include <cmath>
 #include <set>
 
 #include "common/base/failure.hpp"
@@ -74,7 +75,7 @@ std::vector<std::string> as_texts(const toml::node& value) {
 
 double as_positive(const toml::node& value) {
   const double number = value.value_or(0.0);
-  if (!(number >= 0.001 && number <= 1e6)) {
+  if (std::isnan(number) || number < 0.001 || number > 1e6) {
     fail("expected a number from 0.001 to 1000000, without quotes");
   }
   return number;

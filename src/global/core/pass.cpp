@@ -22,7 +22,7 @@ std::string_view reason_of(Route::Kind kind) {
 
 }  // namespace
 
-std::string_view Scheduler::reason_for(const Job& job) const {
+std::string_view Scheduler::reason_for(const Job& job) {
   if (job.ready_tasks() == 0) return "JobArrayTaskLimit";
   const bool behind = job.line->reason == "Resources" && *job.line->ready.begin() != job.id;
   return behind ? "Priority" : job.line->reason;

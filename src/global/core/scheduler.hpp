@@ -69,7 +69,7 @@ class Scheduler {
   [[nodiscard]] bool all_offered() const;
 
   /// Slurm's word for why a job's waiting tasks wait.
-  [[nodiscard]] std::string_view reason_for(const Job& job) const;
+  [[nodiscard]] static std::string_view reason_for(const Job& job);
 
   [[nodiscard]] const Layout& layout() const { return layout_; }
   [[nodiscard]] const JobQueue& queue() const { return queue_; }

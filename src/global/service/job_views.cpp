@@ -46,7 +46,7 @@ class Parts {
     for (const Attempt* attempt : scheduler.attempts_of(job.id))
       add_attempt(*attempt, State::Running);
     if (JobView* view = add_tasks(job.waiting, State::Pending, job.attempts_made)) {
-      view->reason = scheduler.reason_for(job);
+      view->reason = Scheduler::reason_for(job);
     }
   }
 

@@ -52,10 +52,10 @@ Node::Node(Reactor& reactor, const Plan& plan, Seat seat, Reporter report)
 
 void Node::obey(NodeOrder order) {
   stopping_ |= std::holds_alternative<Shutdown>(order);
-  std::visit(Overloaded{[&](Launch each) { launch(std::move(each)); },
-                        [&](Measure each) { probe(each.problem); },
-                        [&](auto each) { keeper_.send(encode(KeeperOrder{each})); }},
-             std::move(order));
+  std::visit(Overloaded{[&](Launch& each) { launch(std::move(each)); },
+                        [&](Measure& each) { probe(each.problem); },
+                        [&](auto& each) { keeper_.send(encode(KeeperOrder{each})); }},
+             order);
 }
 
 void Node::launch(Launch order) {
