@@ -8,6 +8,7 @@ find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS mpi serialization)
 
 find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(SQLite3 REQUIRED)
+find_package(ZLIB REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(tomlplusplus REQUIRED)

@@ -8,7 +8,8 @@ build=${BRAID_BUILD_DIR:-$root/build}
 build_packages=(
     g++ cmake ninja-build pkg-config openmpi-bin libopenmpi-dev libboost-mpi1.81-dev
     libboost-serialization1.81-dev libhdf5-dev libsqlite3-dev libhwloc-dev libopenblas-dev
-    libsodium-dev libfmt-dev libtomlplusplus-dev nlohmann-json3-dev libgtest-dev libgmock-dev
+    libsodium-dev libfmt-dev libtomlplusplus-dev nlohmann-json3-dev zlib1g-dev
+    libgtest-dev libgmock-dev
 )
 
 # install_missing PACKAGE...: needs root or sudo only if one is missing.

@@ -5,7 +5,7 @@ add_compile_options(-O0)
 
 add_library(test_support STATIC support/live_site.cpp support/scratch_folder.cpp support/virtual_site.cpp)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(test_support PUBLIC braid_common braid_global_core braid_local_core GTest::gmock)
+target_link_libraries(test_support PUBLIC braid_simulation GTest::gmock)
 target_compile_definitions(test_support PUBLIC
   SOURCE_DIR="${PROJECT_SOURCE_DIR}" BUILD_DIR="${PROJECT_BINARY_DIR}")
 target_precompile_headers(test_support PRIVATE
@@ -22,15 +22,18 @@ endfunction()
 braid_tests(unit_tests
   SOURCES common/hpl_test.cpp common/job_test.cpp common/site_test.cpp common/text_test.cpp
           common/protocol_test.cpp
-          global/lifecycle_test.cpp global/ratings_test.cpp global/scheduling_test.cpp
+          global/explanation_test.cpp global/invariants_test.cpp global/lifecycle_test.cpp
+          global/planning_test.cpp global/preemption_test.cpp global/ratings_test.cpp
+          global/sharing_test.cpp
           global/store_test.cpp global/usage_test.cpp
-          local/node_test.cpp client/job_options_test.cpp
+          local/node_test.cpp client/job_options_test.cpp client/when_test.cpp
+          analysis/simulation_test.cpp
   LINKS braid_client braid_global braid_local braid_keeper braid_probe)
 
 # These start real sites with mpirun.
 braid_tests(site_tests
-  SOURCES site/bad_input_test.cpp site/jobs_test.cpp site/restart_test.cpp site/usage_test.cpp
-          site/world_test.cpp)
+  SOURCES site/bad_input_test.cpp site/jobs_test.cpp site/policy_test.cpp site/restart_test.cpp
+          site/simulate_test.cpp site/usage_test.cpp site/world_test.cpp)
 add_dependencies(site_tests programs pi)
 
 # These measure the processor, so nothing may run beside them.

@@ -6,15 +6,18 @@
 namespace braid {
 namespace {
 
-constexpr std::array<CommandInfo, 13> all_commands{{
+constexpr std::array<CommandInfo, 19> all_commands{{
     {"up", "", "Start the scheduler, and return once jobs can run", "braid up -c braid.toml",
      commands::up},
     {"down", "", "Stop the scheduler; running jobs go back to the queue", "braid down",
      commands::down},
+    {"reload", "", "Apply the site file's accounts, shares and rules", "braid reload",
+     commands::reload},
     {"submit", "SCRIPT [ARGS] | --wrap SHELL | -- COMMAND [ARGS]", "Queue a job, and print its id",
      "braid submit -n 4 -t 30m --wrap 'mpirun ./app'", commands::submit},
     {"queue", "", "List the jobs that wait or run", "braid queue --all", commands::queue},
     {"show", "ID", "Show one job", "braid show 12", commands::show},
+    {"why", "ID", "Say why a job waits, and when it should start", "braid why 12", commands::why},
     {"logs", "ID", "Print a job's output", "braid logs -f 12", commands::logs},
     {"wait", "ID... | --all", "Wait for jobs; exit 0 only if all completed", "braid wait 12 13",
      commands::wait},
@@ -25,6 +28,15 @@ constexpr std::array<CommandInfo, 13> all_commands{{
     {"shares", "", "Show each account's share and use", "braid shares", commands::shares},
     {"probe", "[FILE]", "Rate the idle nodes again, or run the real HPL",
      "braid probe -M new --hpl HPL.dat", commands::probe},
+    {"drain", "NODE|CLUSTER...", "Start no more jobs on these nodes",
+     "braid drain 'node[03-04]' --reason 'bad fan'", commands::drain},
+    {"resume", "NODE|CLUSTER...", "Put drained nodes back in service", "braid resume node03",
+     commands::resume},
+    {"reserve", "[NODE|CLUSTER...]",
+     "Keep nodes free for a maintenance window, or list the windows",
+     "braid reserve old --start 08:00 --duration 4h", commands::reserve},
+    {"simulate", "TRACE", "Replay an SWF log or a usage.h5 on a virtual clock",
+     "braid simulate log.swf.gz --policy easy", commands::simulate},
     {"usage", "[FILE...]", "Total the usage by account and cluster", "braid usage --json",
      commands::usage},
 }};

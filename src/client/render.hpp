@@ -10,11 +10,14 @@ std::string as_table(const std::vector<ClusterView>& clusters);
 std::string as_table(const std::vector<NodeView>& nodes);
 std::string as_table(const std::vector<ShareView>& shares);
 std::string as_table(const std::vector<ProbeView>& probes);
+std::string as_table(const std::vector<Closure>& windows);
 std::string as_table(const ShownJob& job);
+std::string as_table(const WhyView& why);
 
 template <class View>
 std::string as_json(const std::vector<View>& views);
 std::string as_json(const ShownJob& job);
+std::string as_json(const WhyView& why);
 
 template <class Shown>
 std::string render(const Shown& shown, bool json) {

@@ -13,6 +13,9 @@ template std::string as_json(const std::vector<ClusterView>&);
 template std::string as_json(const std::vector<NodeView>&);
 template std::string as_json(const std::vector<ShareView>&);
 template std::string as_json(const std::vector<ProbeView>&);
+template std::string as_json(const std::vector<Closure>&);
+
+std::string as_json(const WhyView& why) { return json_text(json_of(why)) + "\n"; }
 
 std::string as_json(const ShownJob& job) {
   Json object = json_of(job.view);

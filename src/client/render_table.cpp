@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "client/render.hpp"
 #include "common/base/table.hpp"
 #include "common/base/text.hpp"
@@ -44,12 +46,14 @@ std::string cause_of(const JobView& job) {
 std::string as_table(const std::vector<JobView>& jobs) {
   const Time now = wall_time();
   Table table({"ID", "NAME", "USER", "ACCOUNT", "STATE", ">CORES", ">TIME", ">LIMIT", "CLUSTER",
-               "NODE", "REASON"});
+               "NODE", ">STARTS IN", "REASON"});
   for (const JobView& job : jobs) {
     table.add({shortened(text_of(job.ref())), shortened(job.name), job.user, job.account,
                std::string(name_of(job.state)), whole(job.cores), run_time(job, now),
                cell(job.time_limit, format_duration), job.cluster.value_or(""),
-               cell(job.nodes, listed), cause_of(job)});
+               cell(job.nodes, listed),
+               cell(job.expected_start, [&](Time start) { return format_duration(start - now); }),
+               cause_of(job)});
   }
   return table.text();
 }
@@ -76,12 +80,28 @@ std::string as_table(const std::vector<NodeView>& nodes) {
 }
 
 std::string as_table(const std::vector<ShareView>& shares) {
-  Table table({"ACCOUNT", "USER", ">WEIGHT", ">ENTITLED", ">USED", ">STD CORE-HOURS", ">BUSY CORES",
-               ">PENDING"});
+  Table table({"ACCOUNT", "USER", ">WEIGHT", "ENTITLED TO", ">HOLDS", "OF", ">STD CORE-HOURS",
+               ">USED", ">FAIR", ">DISTANCE", ">PENDING"});
   for (const ShareView& s : shares) {
-    table.add({s.account, s.user.value_or(""), fmt::format("{:g}", s.weight),
-               percent(s.entitlement), percent(s.usage_share), format_hours(s.usage),
-               whole(s.running_cores), whole(s.pending)});
+    std::string entitled =
+        fmt::format("{:g} cores, {} memory, {} scratch", std::floor(s.entitled_cores * 10) / 10,
+                    format_size(s.entitled_memory), format_size(s.entitled_scratch));
+    if (s.entitled_gpus > 0)
+      entitled += fmt::format(", {:g} GPUs", std::floor(s.entitled_gpus * 10) / 10);
+    table.add({s.account, s.user.value_or(""), fmt::format("{:g}", s.weight), entitled,
+               percent(s.dominant_share), s.dominant_resource.value_or(""), format_hours(s.usage),
+               percent(s.usage_share), percent(s.fair_share),
+               fmt::format("{:+.1f}", 100 * s.distance), whole(s.pending)});
+  }
+  return fmt::format("{}\nFairness: {}\n", table.text(),
+                     percent(shares.empty() ? 1 : shares.front().site_fairness));
+}
+
+std::string as_table(const std::vector<Closure>& windows) {
+  Table table({">ID", "START", "END", ">COUNT", "NODES", "REASON"});
+  for (const Closure& w : windows) {
+    table.add({whole(w.id), local_time(w.start), cell(w.end, local_time),
+               whole(std::ssize(w.nodes)), shortened(listed(w.nodes)), w.reason});
   }
   return table.text();
 }
@@ -126,6 +146,7 @@ std::string as_table(const ShownJob& job) {
   line("GPUs", view.gpus > 0 ? whole(view.gpus) : "");
   line("Time limit", view.time_limit ? format_duration(*view.time_limit) : "none");
   line("Submitted", local_time(view.submit));
+  line("Expected", cell(view.expected_start, local_time));
   line("Started", cell(view.start, local_time));
   line("Ended", cell(view.end, local_time));
   line("Run time", run_time(view, wall_time()));

@@ -1,11 +1,17 @@
 braid_library(braid_global_core
-  SOURCES core/admission.cpp core/job_queue.cpp core/ledger.cpp core/outlook.cpp core/pass.cpp
-          core/ratings.cpp core/routing.cpp core/scheduler.cpp core/share_tree.cpp
+  SOURCES core/admission.cpp core/attempts.cpp core/board.cpp core/claim.cpp core/closures.cpp
+          core/entitlement.cpp
+          core/explanation.cpp core/forecast.cpp core/job_queue.cpp core/ledger.cpp core/pass.cpp
+          core/preemption.cpp core/profile.cpp core/ratings.cpp core/reserving.cpp
+          core/routing.cpp core/run_times.cpp
+          core/scheduler.cpp core/share_report.cpp core/share_tree.cpp core/sketch.cpp
+          core/smaller_request.cpp core/turns.cpp core/victims.cpp
   LINKS braid_vocabulary)
 
 braid_library(braid_global
   SOURCES probing.cpp root.cpp root_state.cpp
-          service/clients.cpp service/job_views.cpp service/service.cpp service/waiters.cpp
+          service/clients.cpp service/job_views.cpp service/service.cpp service/site_changes.cpp
+          service/waiters.cpp
           store/schema.cpp store/sqlite.cpp store/store.cpp
           usage/checkpoints.cpp usage/segments.cpp usage/usage_file.cpp
   LINKS braid_global_core braid_mpi braid_usage_tables

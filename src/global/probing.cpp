@@ -61,8 +61,8 @@ std::set<std::string> Probing::busy_hosts() const {
   std::set<std::string> nodes;
   std::set<std::string> placing;  // clusters where a job may land on any node
   for (const auto& [id, attempt] : root_.scheduler.attempts()) {
-    nodes.insert(attempt.placement.node);
-    if (attempt.placement.node.empty()) placing.insert(attempt.cluster);
+    nodes.insert(attempt.placement.nodes);
+    if (attempt.placement.nodes.empty()) placing.insert(attempt.cluster);
   }
   std::set<std::string> hosts;
   for (const auto& cluster : layout_) {
@@ -199,7 +199,7 @@ std::vector<ProbeView> Probing::record_hpl(const std::string& node,
 std::vector<NodeView> Probing::node_views() const {
   std::map<std::string, Resources> allocated;
   for (const auto& [id, attempt] : root_.scheduler.attempts()) {
-    allocated[attempt.placement.node] += attempt.placement.resources;
+    allocated[attempt.placement.nodes] += attempt.placement.resources;
   }
   const auto slow = ratings_.slow_nodes();
   std::vector<NodeView> views;

@@ -22,6 +22,9 @@ using namespace std::chrono_literals;
 /// How long a record that no message waits for may go unsynced.
 constexpr Duration lazy_commit_delay = 1s;
 
+/// Timers do not follow a step of the wall clock, so a distant pass is neared in stages.
+constexpr Duration longest_sleep = 1min;
+
 /// How long `down` waits for jobs that will not die. Their keepers then keep them.
 constexpr Duration drain_patience = 30s;
 
@@ -76,7 +79,8 @@ class Root {
                    begin_stop(request.keep_jobs);
                  }),
         commit_timer_(reactor, [this] { state_.store.commit(); }),
-        drain_timer_(reactor, [this] { waits_for_jobs_ = false; }) {
+        drain_timer_(reactor, [this] { waits_for_jobs_ = false; }),
+        pass_timer_(reactor, [] {}) {
     link_.on_message(Circle::Leaders, [this](int rank, std::string_view message) {
       receive(rank - 1, decode<LeaderReport>(message));
     });
@@ -87,7 +91,7 @@ class Root {
   void run() {
     while (phase_ != Phase::Stopped || !link_.all_sent()) {
       reactor_.turn();
-      if (phase_ == Phase::Serving) state_.scheduler.pass(wall_time());
+      if (phase_ == Phase::Serving) pass();
       state_.settle();
       advance_phase();
       service_.waiters().wake();
@@ -109,6 +113,14 @@ class Root {
                           }},
                report);
     state_.settle();
+  }
+
+  void pass() {
+    const Time now = wall_time();
+    state_.scheduler.pass(now);
+    if (const Time next = state_.scheduler.next_pass(); next != never) {
+      pass_timer_.fire_within(std::min(next - now, longest_sleep));
+    }
   }
 
   void advance_phase() {
@@ -197,6 +209,7 @@ class Root {
   Service service_;
   Timer commit_timer_;
   Timer drain_timer_;
+  Timer pass_timer_;
   Phase phase_ = Phase::Reconciling;
   std::size_t inventories_ = 0;
   std::pair<JobId, std::string> payload_;

@@ -2,17 +2,17 @@
 
 namespace braid {
 
-RootState::RootState(RunDirectory run_directory, Store& opened, const Site& site, Layout layout,
+RootState::RootState(RunDirectory run_directory, Store& opened, Site described, Layout layout,
                      std::vector<RankReport> reports, Time now)
     : directory(std::move(run_directory)),
       store(opened),
+      site(std::move(described)),
       ranks(std::move(reports)),
-      scheduler(std::move(layout), site.shares, store.epoch(), store.last_alive()) {
-  ShareTree& shares = scheduler.shares();
-  store.each_charge_since(now - site.shares.window, [&](const PastCharge& past) {
-    shares.charge(shares.share_of(past.user, past.account), past.standard_cores, past.start,
-                  past.end, now);
-  });
+      scheduler(std::move(layout), site.policy, store.epoch(), store.last_alive()),
+      closures{store.closures()} {
+  closures.forget_past(now);
+  send_closures();
+  recall_usage(now);
   store.each_open_job([&](JobEntry entry) { scheduler.add(std::move(entry), now); });
   settle();
 }
@@ -34,12 +34,27 @@ void RootState::order_all(const RootOrder& order) {
   }
 }
 
-std::vector<ShareView> RootState::share_views(Time now) {
-  Resources site;
-  for (const auto& cluster : scheduler.layout()) {
-    for (const auto& node : cluster.nodes) site += node.capacity;
+void RootState::send_closures() {
+  for (std::size_t cluster = 0; cluster < scheduler.layout().size(); ++cluster) {
+    outbox.emplace_back(cluster, closures.order_for(scheduler.layout()[cluster]));
   }
-  return scheduler.shares().views(site, now);
+}
+
+void RootState::recall_usage(Time now) {
+  store.each_ended_since(now - (2 * site.policy.window), [&](const PastAttempt& past) {
+    scheduler.remember(past.user, past.account, past.ended, now);
+  });
+}
+
+const Forecast& RootState::forecast(Time now) {
+  constexpr std::chrono::seconds freshness{5};
+  if (forecast_version_ != scheduler.version() ||
+      std::chrono::abs(now - forecast_time_) > freshness) {
+    forecast_ = braid::forecast(sketch_of(scheduler.board()), now);
+    forecast_version_ = scheduler.version();
+    forecast_time_ = now;
+  }
+  return forecast_;
 }
 
 }  // namespace braid

@@ -2,13 +2,15 @@
 #pragma once
 
 #include "common/site/run_directory.hpp"
+#include "global/core/closures.hpp"
+#include "global/core/forecast.hpp"
 #include "global/store/store.hpp"
 
 namespace braid {
 
 struct RootState {
   /// Loads the queue and the ledger from the store.
-  RootState(RunDirectory run_directory, Store& opened, const Site& site, Layout layout,
+  RootState(RunDirectory run_directory, Store& opened, Site described, Layout layout,
             std::vector<RankReport> reports, Time now);
 
   /// Writes the core's records to the store and queues its orders. Call it after every change to
@@ -16,17 +18,30 @@ struct RootState {
   void settle();
 
   void order_all(const RootOrder& order);
-  std::vector<ShareView> share_views(Time now);
+  void send_closures();
+
+  /// Tells the core of the attempts that its ledger still counts.
+  void recall_usage(Time now);
+
+  /// It is made again only when something has changed, or some seconds have passed.
+  const Forecast& forecast(Time now);
 
   RunDirectory directory;
   Store& store;
+  Site site;
   std::vector<RankReport> ranks;
   Scheduler scheduler;
+  Closures closures;
   std::vector<std::pair<std::size_t, RootOrder>> outbox;
 
   // News for the clients that wait, which the service takes each turn.
   bool tasks_ended = false;
   std::vector<JobEnded> jobs_ended;
+
+ private:
+  Forecast forecast_;
+  std::int64_t forecast_version_ = 0;
+  Time forecast_time_;
 };
 
 }  // namespace braid

@@ -1,4 +1,4 @@
-braid_library(braid_local_core SOURCES core/cluster.cpp LINKS braid_vocabulary)
+braid_library(braid_local_core SOURCES core/cluster.cpp core/slots.cpp LINKS braid_vocabulary)
 
 braid_library(braid_probe
   SOURCES probe/linpack.cpp node/processor.cpp

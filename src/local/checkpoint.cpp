@@ -7,8 +7,9 @@ namespace braid {
 Segment checkpoint_of(const Cluster& cluster, const std::string& name, Time now) {
   std::vector<SampleRow> samples;
   for (const auto& node : cluster.nodes()) {
-    const Resources& capacity = node.offer.capacity;
-    const Resources allocated = capacity - node.offer.free;
+    const Resources& capacity = node.capacity;
+    const Resources allocated =
+        capacity - cluster.offer().runs().holding(static_cast<int>(samples.size())).free;
     samples.push_back({.time = to_seconds(now),
                        .node = node.name,
                        .cluster = name,
@@ -17,7 +18,9 @@ Segment checkpoint_of(const Cluster& cluster, const std::string& name, Time now)
                        .memory = capacity.memory,
                        .allocated_memory = allocated.memory,
                        .scratch = capacity.scratch,
-                       .allocated_scratch = allocated.scratch});
+                       .allocated_scratch = allocated.scratch,
+                       .gpus = capacity.gpus,
+                       .allocated_gpus = allocated.gpus});
   }
   std::vector<ProgressRow> running;
   for (const auto& [id, tenant] : cluster.tenants()) {

@@ -49,11 +49,11 @@ TEST(TaskSet, BehavesLikeASetUnderRandomChanges) {
 
 TEST(Need, IsTheCoresPartOfTheNodeUnlessTheJobSaysOtherwise) {
   const Resources node{8, 64 * gibibyte, 80 * gibibyte, 2};
-  EXPECT_EQ(need_on(node, {.tasks = 2}), (Resources{2, 16 * gibibyte, 20 * gibibyte, 0}));
-  EXPECT_EQ(need_on(node, {.memory = gibibyte, .scratch = 0}), (Resources{1, gibibyte, 0, 0}));
-  EXPECT_EQ(need_on(node, {.memory = 0}).memory, node.memory);
-  EXPECT_EQ(need_on(node, {.memory = gibibyte, .exclusive = true}), node);
-  EXPECT_FALSE(within(need_on(node, {.tasks = 9, .exclusive = true}), node));
+  EXPECT_EQ(need_on(node, {}, 2), (Resources{2, 16 * gibibyte, 20 * gibibyte, 0}));
+  EXPECT_EQ(need_on(node, {.memory = gibibyte, .scratch = 0}, 1), (Resources{1, gibibyte, 0, 0}));
+  EXPECT_EQ(need_on(node, {.memory = 0}, 1).memory, node.memory);
+  EXPECT_EQ(need_on(node, {.memory = gibibyte, .exclusive = true}, 1), node);
+  EXPECT_FALSE(within(need_on(node, {.exclusive = true}, 9), node));
 }
 
 TEST(JobRef, NamesAJobOrItsTasks) {

@@ -31,9 +31,9 @@ TEST_F(SiteFile, ReadsClustersAndAccounts) {
   EXPECT_THAT(site.clusters[1].hosts,
               ElementsAre(testing::FieldsAre("old1", 4), testing::FieldsAre("old2", 2),
                           testing::FieldsAre("old3", 0)));
-  EXPECT_EQ(site.shares.window, 24h);
-  EXPECT_EQ(site.shares.accounts[0].name, "physique/théorie");
-  EXPECT_EQ(site.shares.accounts[0].max.at("gpus"), 4);
+  EXPECT_EQ(site.policy.window, 24h);
+  EXPECT_EQ(site.policy.accounts[0].name, "physique/théorie");
+  EXPECT_EQ(site.policy.accounts[0].max.at("gpus"), 4);
 }
 
 TEST_F(SiteFile, NamesTheFileTheLineAndTheMend) {

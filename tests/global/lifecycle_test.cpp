@@ -1,4 +1,5 @@
 // What becomes of an attempt when messages cross, repeat or follow a restart.
+#include "global/core/share_report.hpp"
 #include "support/scratch_folder.hpp"
 #include "support/virtual_site.hpp"
 
@@ -27,7 +28,7 @@ std::vector<Kind> all_of_kind(const List& list) {
 class Restarted : public testing::Test {
  protected:
   void restore(const std::string& node, bool requeue = true, std::optional<State> stop_as = {}) {
-    placement_.node = node;
+    placement_.nodes = node;
     root_.add({.id = earlier.job,
                .user = "u",
                .spec = {.account = "u", .requeue = requeue},
@@ -53,7 +54,7 @@ TEST_F(Restarted, AnAttemptThatIsGoneWaitsAgainAndIsNotCharged) {
   EXPECT_EQ(lost.outcome.state, State::NodeFail);
   EXPECT_EQ(lost.outcome.end, now - 10min);
   EXPECT_FALSE(lost.ends_task);
-  const ShareView share = root_.shares().views({}, now).at(0);
+  const ShareView share = share_views(root_.board().shares, now).at(0);
   EXPECT_EQ(share.pending, 1);
   EXPECT_NEAR(share.usage, 0, 1e-6);
 }
@@ -93,9 +94,7 @@ TEST(Declining, ADeclinedStartCostsTheJobNoAttempt) {
   site.run_until(1min);
   EXPECT_EQ(site.declined, 1);
 
-  site.leaders[0].obey(SetSpeeds{{1}}, now);
-  site.scheduler.receive(0, std::get<OfferChange>(site.leaders[0].take_effects().reports.at(0)),
-                         site.now);
+  site.order(0, SetSpeeds{{1}});
   site.run_to_the_end();
   EXPECT_EQ(site.runs_of(job).at(0).attempt.id.number, 1);
 }
@@ -104,6 +103,7 @@ TEST(Cancelling, FreesTheRoomThatWasReservedForTheJob) {
   VirtualSite site({cluster_of("c", 1, {2, gibibyte})});
   site.submit({});
   const JobId wide = site.submit({.request = {.tasks = 2}});
+  site.run_until(0s);
   const JobId behind = site.submit({});
   site.run_until(1min);
   site.scheduler.cancel(wide, std::nullopt, site.now);
@@ -116,8 +116,8 @@ TEST(Offers, GroupAlikeNodesAndCarryOnlyWhatChanged) {
   Cluster leader(cluster_of("c", 1000, {4, gibibyte}));
   leader.obey(SetSpeeds{std::vector(1000, 1.0)}, now);
   const OfferChange first = all_of_kind<OfferChange>(leader.take_effects().reports).at(0);
-  ASSERT_EQ(first.groups.size(), 1);
-  EXPECT_EQ(first.groups[0].added, 1000);
+  ASSERT_EQ(first.nodes.value().size(), 1);
+  EXPECT_EQ(first.nodes->front().count, 1000);
 
   const Start order{.attempt = earlier, .demand = {.request = {.time_limit = 1h}}, .decided = now};
   leader.obey(order, now);
@@ -126,9 +126,10 @@ TEST(Offers, GroupAlikeNodesAndCarryOnlyWhatChanged) {
   EXPECT_EQ(all_of_kind<Launch>(effects.orders).size(), 1);
   const OfferChange second = all_of_kind<OfferChange>(effects.reports).at(0);
   EXPECT_EQ(second.number, 2);
-  EXPECT_EQ(second.orders_seen, 1);
-  ASSERT_EQ(second.groups.size(), 2);
-  EXPECT_EQ(second.groups[0].node.releases.at(0).time, now + 1h);
+  EXPECT_FALSE(second.nodes);
+  ASSERT_EQ(second.booked.size(), 1);
+  EXPECT_EQ(second.booked[0].end, now + 1h);
+  EXPECT_EQ(leader.offer().runs().size(), 2);
 }
 
 }  // namespace

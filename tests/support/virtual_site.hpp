@@ -1,14 +1,17 @@
-// The two cores, joined by queues and driven on a virtual clock.
+// The simulator's virtual world, with what tests need to submit to it and look into it.
 #pragma once
 
-#include <deque>
-
-#include "global/core/scheduler.hpp"
-#include "local/core/cluster.hpp"
+#include "analysis/simulation/virtual_world.hpp"
+#include "common/protocol/views.hpp"
 
 namespace braid {
 
 ClusterLayout cluster_of(const std::string& name, int nodes, Resources each, double speed = 1);
+
+/// So many cores, each with 1G of memory and of scratch.
+constexpr Resources cores(std::int64_t count) {
+  return {count, count * gibibyte, count * gibibyte};
+}
 
 struct VirtualJob {
   Request request;
@@ -18,13 +21,18 @@ struct VirtualJob {
   std::string array;
   int throttle = 0;
   std::vector<std::string> clusters;
+  bool preemptible = false;
+  bool requeue = true;
 };
 
-class VirtualSite {
+/// A job that runs right up to its limit, on as many nodes as it takes.
+VirtualJob lasting(int tasks, Duration time, std::string user = "u");
+
+class VirtualSite : public VirtualWorld {
  public:
   static constexpr Time origin{std::chrono::days{20'000}};
 
-  explicit VirtualSite(const Layout& layout, const SharePolicy& policy = {});
+  explicit VirtualSite(const Layout& layout, const Policy& policy = {});
 
   /// Nothing starts until the clock is run.
   JobId submit(const VirtualJob& job);
@@ -33,39 +41,26 @@ class VirtualSite {
   void run_until(Duration time);
   void run_to_the_end();
 
-  /// Moves one message along one of the links, if it has any. False if none has.
-  bool deliver_one(std::size_t choice = 0);
-
   /// The ended attempts of a job, in the order of their ends.
   [[nodiscard]] std::vector<AttemptEnded> runs_of(JobId job) const;
   [[nodiscard]] Duration start_of(JobId job) const {
     return runs_of(job).at(0).attempt.placement.start - origin;
   }
+  [[nodiscard]] const std::string& cluster_that_ran(JobId job) const;
 
-  /// Ends the running attempt that is next due, without delivering anything. False if none runs.
-  bool end_next();
+  /// The account's row of `braid shares`.
+  [[nodiscard]] ShareView share(const std::string& account) const;
+  [[nodiscard]] std::int64_t held_by(const std::string& account) const {
+    return share(account).running_cores;
+  }
+  [[nodiscard]] WhyView why(JobId job) const;
 
-  Scheduler scheduler;
-  std::vector<Cluster> leaders;
-  Time now = origin;
   std::vector<AttemptEnded> ended;
   std::map<JobId, State> verdicts;
   std::int64_t declined = 0;
 
  private:
-  struct Running {
-    std::size_t cluster;
-    std::size_t node;
-    Ended end;
-  };
-
-  void drain_root();
-  void drain_leader(std::size_t cluster);
-
-  std::map<JobId, Duration> run_times_;
-  std::vector<std::deque<RootOrder>> down_;
-  std::vector<std::deque<LeaderReport>> up_;
-  std::vector<Running> running_;
+  std::int64_t submitted_ = 0;
 };
 
 }  // namespace braid

@@ -8,6 +8,7 @@ namespace braid::commands {
 // lifecycle.cpp
 int up(Invocation& call);
 int down(Invocation& call);
+int reload(Invocation& call);
 
 // submit.cpp
 int submit(Invocation& call);
@@ -15,6 +16,7 @@ int submit(Invocation& call);
 // jobs.cpp
 int queue(Invocation& call);
 int show(Invocation& call);
+int why(Invocation& call);
 int wait(Invocation& call);
 int cancel(Invocation& call);
 
@@ -26,6 +28,14 @@ int clusters(Invocation& call);
 int nodes(Invocation& call);
 int shares(Invocation& call);
 int usage(Invocation& call);
+
+// maintenance.cpp
+int drain(Invocation& call);
+int resume(Invocation& call);
+int reserve(Invocation& call);
+
+// simulate.cpp
+int simulate(Invocation& call);
 
 // probe.cpp
 int probe(Invocation& call);

@@ -19,6 +19,12 @@ int show(Invocation& call) {
   return 0;
 }
 
+int why(Invocation& call) {
+  const JobRef job = call.parse_jobs({call.json_option()}, 1, 1).front();
+  fmt::print("{}", render(call.connect().ask(ExplainJob{job}), call.wants_json()));
+  return 0;
+}
+
 int wait(Invocation& call) {
   WaitForJobs request;
   request.jobs = call.parse_jobs(

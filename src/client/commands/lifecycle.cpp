@@ -75,6 +75,15 @@ int up(Invocation& call) {
   return 0;
 }
 
+int reload(Invocation& call) {
+  Reload request;
+  call.parse_only({text_option("config", 'c', "FILE", "the site file (default: the present one)",
+                               request.file)});
+  if (!request.file.empty()) request.file = std::filesystem::absolute(request.file);
+  call.connect().ask(request);
+  return 0;
+}
+
 int down(Invocation& call) {
   StopSite request;
   call.parse_only({flag_option("keep-jobs", 0, "leave running jobs running, for the next braid up",

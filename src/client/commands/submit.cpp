@@ -28,12 +28,16 @@ int submit(Invocation& call) {
   JobDraft draft;
   std::optional<std::string> wrap;
   bool wait = false;
+  bool test_only = false;
   const auto read_command_line = [&] {
     auto options = job_options(draft);
     options.push_back({"wrap", 0, "SHELL", "run this shell command",
                        [&](const std::string& text) { wrap = text; }});
     options.push_back(
         flag_option("wait", 'W', "wait for the job, and exit with its exit code", wait));
+    options.push_back(flag_option(
+        "test-only", 0, "say where and when it would start, and submit nothing", test_only));
+    options.push_back(call.json_option());
     return call.parse(std::move(options), Operands::EndOptions);
   };
   auto [command, is_command] = read_command_line();
@@ -59,6 +63,10 @@ int submit(Invocation& call) {
   spec.command = std::move(command);
 
   Connection root = call.connect();
+  if (test_only) {
+    fmt::print("{}", render(root.ask(TryJob{std::move(spec)}), call.wants_json()));
+    return 0;
+  }
   const JobId id = root.ask(SubmitJob{submission_from_here(std::move(spec), std::move(script))});
   fmt::print("{}\n", number(id));
   if (!wait) return 0;

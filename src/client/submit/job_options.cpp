@@ -114,6 +114,8 @@ std::vector<Option> job_options(JobDraft& draft) {
                    spec.directory),
        {"no-requeue", 0, "", "never run the job a second time",
         [&](Text) { spec.requeue = false; }},
+       flag_option("preemptible", 0, "let it be stopped and requeued for an account that is owed",
+                   spec.preemptible),
        flag_option("requeue", 0, "run it again if it is interrupted (the default)", spec.requeue)});
   for (const char* name : {"comment", "mail-type", "mail-user", "qos", "wckey"}) {
     options.push_back(

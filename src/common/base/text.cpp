@@ -97,6 +97,12 @@ std::string printable(std::string_view text) {
   return result;
 }
 
+std::string csv_cell(std::string_view text) {
+  std::string cell = text.find_first_of("=+-@\t\r") == 0 ? "'" : "";
+  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
+  return cell.find_first_of("\",;\r\n") == std::string::npos ? cell : '"' + cell + '"';
+}
+
 std::string nearest(std::string_view word, const std::vector<std::string>& candidates) {
   const std::string wanted = lower_case(word.substr(0, 100));
   return std::ranges::min(candidates, {}, [&](const std::string& candidate) {

@@ -27,6 +27,9 @@ std::string plain_text(std::string bytes);
 /// `text` with its control characters spelt out, so that it is safe on a terminal or in a log.
 std::string printable(std::string_view text);
 
+/// `text` as one cell of a CSV file, which a spreadsheet will not take for a formula.
+std::string csv_cell(std::string_view text);
+
 /// The candidate that the fewest edits turn `word` into. There must be at least one.
 std::string nearest(std::string_view word, const std::vector<std::string>& candidates);
 

@@ -15,12 +15,12 @@ struct AttemptId {
 };
 
 struct Placement {
-  std::string node;  ///< Empty until the leader has chosen.
-  Resources resources;
+  std::string nodes;    ///< Their names, joined by commas. Empty until the leader has chosen.
+  Resources resources;  ///< On all of them together.
   double speed = 0;
   std::optional<Duration> time_limit;  ///< Stretched for this node.
   Time start;
-  std::vector<int> cores;  ///< Indices into the node's cores.
+  std::vector<int> cores;  ///< Indices into a node's cores and GPUs, which that node chooses.
   std::vector<int> gpus;
 
   [[nodiscard]] double standard_cores() const {

@@ -7,9 +7,9 @@
 namespace braid {
 namespace {
 
-constexpr std::array<std::string_view, 9> state_names{"PENDING",       "RUNNING",   "COMPLETED",
-                                                      "FAILED",        "CANCELLED", "TIMEOUT",
-                                                      "OUT_OF_MEMORY", "NODE_FAIL", "REQUEUED"};
+constexpr std::array<std::string_view, 10> state_names{
+    "PENDING", "RUNNING",       "COMPLETED", "FAILED",   "CANCELLED",
+    "TIMEOUT", "OUT_OF_MEMORY", "NODE_FAIL", "REQUEUED", "PREEMPTED"};
 
 }  // namespace
 
@@ -21,14 +21,16 @@ State state_named(std::string_view name) {
   return static_cast<State>(found - state_names.begin());
 }
 
-Resources need_on(const Resources& capacity, const Request& request) {
+Resources need_on(const Resources& capacity, const Request& request, int tasks) {
   Resources need = request.exclusive ? capacity : Resources{};
-  need.cores = std::max(need.cores, request.cores());
+  need.cores = std::max(need.cores, std::int64_t{tasks} * request.cores_per_task);
   const auto part = [&](Bytes whole) {
     return need.cores >= capacity.cores ? whole : whole / capacity.cores * need.cores;
   };
-  const Bytes memory =
-      request.memory == 0 ? capacity.memory : request.memory.value_or(part(capacity.memory));
+  const Bytes by_cores = request.memory_per_core
+                             ? *request.memory_per_core * tasks * request.cores_per_task
+                             : part(capacity.memory);
+  const Bytes memory = request.memory == 0 ? capacity.memory : request.memory.value_or(by_cores);
   need.memory = std::max(need.memory, memory);
   need.scratch = std::max(need.scratch, request.scratch.value_or(part(capacity.scratch)));
   need.gpus = std::max<std::int64_t>(need.gpus, request.gpus);
@@ -49,6 +51,17 @@ std::string text_of(const JobRef& ref) {
   if (ref.tasks.empty()) return std::to_string(number(ref.job));
   if (to_number<int>(ref.tasks)) return fmt::format("{}_{}", number(ref.job), ref.tasks);
   return fmt::format("{}_[{}]", number(ref.job), ref.tasks);
+}
+
+std::string jobs_text(const std::vector<JobId>& jobs) {
+  constexpr std::size_t most_named = 5;
+  std::vector<std::string> numbers;
+  for (std::size_t i = 0; i < std::min(jobs.size(), most_named); ++i) {
+    numbers.push_back(std::to_string(number(jobs[i])));
+  }
+  const std::size_t more = jobs.size() - numbers.size();
+  return fmt::format("job{} {}{}", jobs.size() == 1 ? "" : "s", join(numbers, ", "),
+                     more > 0 ? fmt::format(" and {} more", more) : "");
 }
 
 }  // namespace braid

@@ -16,7 +16,7 @@ enum class JobId : std::int64_t {};
 
 inline std::int64_t number(JobId id) { return static_cast<std::int64_t>(id); }
 
-/// `Requeued` ends an attempt and never a job.
+/// `Requeued` and `Preempted` end an attempt and never a job.
 enum class State : std::uint8_t {
   Pending,
   Running,
@@ -27,6 +27,7 @@ enum class State : std::uint8_t {
   OutOfMemory,
   NodeFail,
   Requeued,
+  Preempted,
 };
 
 /// Slurm's word for a state, which is also how it is stored.
@@ -39,8 +40,12 @@ inline bool has_ended(State state) { return state != State::Pending && state != 
 struct Request {
   int tasks = 1;
   int cores_per_task = 1;
-  std::optional<Bytes> memory;  ///< Zero is all of the node's.
-  std::optional<Bytes> scratch;
+  int least_nodes = 1;
+  int most_nodes = 1;
+  std::optional<int> tasks_per_node;     ///< At most.
+  std::optional<Bytes> memory;           ///< On each node. Zero is all of the node's.
+  std::optional<Bytes> memory_per_core;  ///< In place of `memory`.
+  std::optional<Bytes> scratch;          ///< On each node, as are the GPUs.
   int gpus = 0;
   bool exclusive = false;
   std::optional<Duration> time_limit;
@@ -49,10 +54,11 @@ struct Request {
   auto operator<=>(const Request&) const = default;
 };
 BOOST_DESCRIBE_STRUCT(Request, (),
-                      (tasks, cores_per_task, memory, scratch, gpus, exclusive, time_limit))
+                      (tasks, cores_per_task, least_nodes, most_nodes, tasks_per_node, memory,
+                       memory_per_core, scratch, gpus, exclusive, time_limit))
 
-/// What `request` holds on a node of this capacity.
-Resources need_on(const Resources& capacity, const Request& request);
+/// What so many of the request's tasks hold on a node of this capacity.
+Resources need_on(const Resources& capacity, const Request& request, int tasks);
 
 /// The store keeps this by field name: add fields freely, but never rename one.
 struct JobSpec {
@@ -63,6 +69,7 @@ struct JobSpec {
   std::string array;                  ///< A `TaskSet`'s text; empty for a single job.
   int throttle = 0;                   ///< The most tasks that run at once; zero for any number.
   bool requeue = true;
+  bool preemptible = false;
   std::string directory;
   std::vector<std::string> command;  ///< With a script, its path and its arguments.
   std::string output;                ///< A pattern; empty for the default.
@@ -71,8 +78,8 @@ struct JobSpec {
   std::vector<std::string> notes;  ///< Options that are recorded and change nothing.
 };
 BOOST_DESCRIBE_STRUCT(JobSpec, (),
-                      (name, account, request, clusters, array, throttle, requeue, directory,
-                       command, output, error, umask, notes))
+                      (name, account, request, clusters, array, throttle, requeue, preemptible,
+                       directory, command, output, error, umask, notes))
 
 /// All that a node needs to run a job.
 struct Submission {
@@ -93,5 +100,8 @@ struct JobRef {
 
 JobRef parse_job_ref(std::string_view text);
 std::string text_of(const JobRef& ref);
+
+/// "job 7", or "jobs 1, 2, 3, 4, 5 and 20 more".
+std::string jobs_text(const std::vector<JobId>& jobs);
 
 }  // namespace braid

@@ -1,12 +1,16 @@
-// What a cluster has free, and whether a job fits there.
+// What a cluster has free, now and as its jobs reach their limits, and where a job fits in that.
 //
-// The root matches with these functions and the leader places with them, so that from the same
-// offer both reach the same node.
+// The leader keeps the true offer and the root a copy, so both reach the same nodes for a job.
 #pragma once
 
 #include <map>
+#include <optional>
+#include <ranges>
+#include <vector>
 
-#include "common/job/job.hpp"
+#include "common/job/allocation.hpp"
+#include "common/job/attempt.hpp"
+#include "common/job/node_runs.hpp"
 
 namespace braid {
 
@@ -14,67 +18,140 @@ namespace braid {
 struct Demand {
   JobId job{};
   Request request;
-  double reference_speed = 1;  ///< Of the fastest node that the job may use.
+  double reference_speed = 1;  ///< Of the fastest nodes that the job may use.
+  Resources most = unbounded;  ///< That it may hold, since what it needs depends on its nodes.
 };
 
-/// The job's time limit on a node of this speed: stretched if it is slower, and never shorter.
+/// The job's time limit at this speed: stretched if it is slower, and never shorter.
 std::optional<Duration> limit_at(double speed, const Demand& demand);
-
-/// What comes free when running jobs reach their limits. Jobs with no limit end `never`.
-struct Release {
-  Time time;
-  Resources resources;
-
-  auto operator<=>(const Release&) const = default;
-};
-
-/// Room on a node that is kept for a waiting job.
-struct Reservation {
-  JobId job{};
-  Resources need;
-
-  auto operator<=>(const Reservation&) const = default;
-};
-
-struct NodeOffer {
-  Resources free;
-  Resources capacity;
-  double speed = 0;
-  std::vector<Release> releases;  ///< In time order, one for each time.
-  std::optional<Reservation> reservation;
-
-  auto operator<=>(const NodeOffer&) const = default;
-};
-
-/// A cluster's nodes, with the number of each that are alike.
-using Offer = std::map<NodeOffer, int>;
-
-/// Changes the number of nodes that are like `node`.
-void add_nodes(Offer& offer, const NodeOffer& node, int count);
-
-/// Takes `resources` from the node until `end`, and gives them back.
-void book(NodeOffer& node, const Resources& resources, Time end);
-void unbook(NodeOffer& node, const Resources& resources, Time end);
-
-void reserve_for(NodeOffer& node, const Demand& demand);
-
-/// The node that holds the cluster's reservation, or null.
-const NodeOffer* reserved_node(const Offer& offer);
 
 /// When a job that starts at `start` reaches its limit.
 Time end_of(Time start, std::optional<Duration> limit);
 
-/// When `need`, which is within the node's capacity, is sure to be free.
-Time free_from(const NodeOffer& node, const Resources& need, Time now);
+/// A time in which no job may be running. A drained node's lasts until `never`.
+struct Window {
+  Time from;
+  Time until = never;
 
-/// Whether the job would be better off on `a` than on `b`, if both had room: speed first, then
-/// the node that is less scarce, then the tighter fit.
-bool preferred(const NodeOffer& a, const NodeOffer& b);
+  bool operator==(const Window&) const = default;
+};
 
-/// The best node on which the job can start now without delaying a reservation, or null.
-const NodeOffer* node_to_start(const Offer& offer, const Demand& demand, Time now);
+struct NodeKind {
+  Resources capacity;
+  double speed = 0;  ///< Zero for a node that is down.
+  std::vector<Window> closed;
 
-/// The node on which the job could start soonest, or null if none is large enough.
-const NodeOffer* node_to_reserve(const Offer& offer, const Demand& demand, Time now);
+  bool operator==(const NodeKind&) const = default;
+};
+
+/// Consecutive nodes of one kind.
+struct NodeGroup {
+  int count = 0;
+  NodeKind kind;
+};
+
+/// Adds one node after those that `groups` has.
+void append_node(std::vector<NodeGroup>& groups, NodeKind kind);
+
+struct Booking {
+  AttemptId attempt;
+  Time start;
+  Time end;  ///< By its limit.
+  Allocation nodes;
+
+  bool operator==(const Booking&) const = default;
+};
+
+/// Where and when a job can run.
+struct Fit {
+  Allocation nodes;
+  double speed = 0;  ///< Of its slowest node.
+  Time start;
+};
+
+/// What a job must keep clear of, beside other jobs.
+enum class Heeding : std::uint8_t { Nothing, Closures, Reservations };
+
+class Offer {
+ public:
+  /// Bookings and reservations stay.
+  void set_nodes(const std::vector<NodeGroup>& groups);
+
+  /// Replaces any earlier booking of the same attempt.
+  void book(Booking booking);
+  void release(const AttemptId& attempt);
+
+  /// Replaces the reservations. Each pins the nodes that will first have room for it, among the
+  /// kinds of node that no earlier one has pinned.
+  void reserve(std::vector<Demand> demands);
+
+  /// The fastest nodes on which the job can start now.
+  [[nodiscard]] std::optional<Fit> fit(const Demand& demand, Time now,
+                                       Heeding heeding = Heeding::Reservations) const;
+
+  /// The nodes that are first sure to have room for the job, at `never` if that takes the end of a
+  /// job with no limit. Heeding reservations, it keeps off the kinds of node that they pin.
+  [[nodiscard]] std::optional<Fit> soonest(const Demand& demand, Time now, Heeding heeding) const;
+
+  /// When the job's reservation is due. Nothing if it has none, or if no nodes could be pinned.
+  [[nodiscard]] std::optional<Time> due(JobId job, Time now) const;
+
+  /// Whether some kind of node is open to another reservation.
+  [[nodiscard]] bool can_reserve(Time now) const;
+
+  /// The earliest time after `now` at which a closed node opens again.
+  [[nodiscard]] Time next_reopening(Time now) const;
+
+  [[nodiscard]] const std::vector<Demand>& reservations() const { return reservations_; }
+  [[nodiscard]] const Demand& reservation_of(JobId holder) const {
+    return *std::ranges::find(reservations_, holder, &Demand::job);
+  }
+  [[nodiscard]] const Booking* booking_of(const AttemptId& attempt) const;
+
+  /// In the order of their ends.
+  [[nodiscard]] auto bookings() const { return std::views::values(bookings_); }
+
+  [[nodiscard]] const NodeRuns& runs() const { return runs_; }
+  [[nodiscard]] const std::vector<NodeKind>& kinds() const { return kinds_; }
+
+  /// These count the nodes that are neither down nor drained.
+  [[nodiscard]] std::int64_t free_cores() const { return free_cores_; }
+  [[nodiscard]] double standard_cores() const { return standard_cores_; }
+
+ private:
+  using EndOrder = std::tuple<Time, Time, AttemptId>;
+
+  /// The nodes, with what reservations pin on them.
+  struct Pins {
+    std::optional<Time> as_of;
+    NodeRuns runs;
+    std::vector<bool> kinds;
+    std::vector<std::pair<JobId, Time>> dues;
+  };
+
+  void change_free(const Allocation& nodes, int sign);
+  [[nodiscard]] const Pins& pins(Time now) const;
+
+  /// `room_in(run, end)` gives the room that a run has for a job that ends then, if it has any.
+  template <class Room>
+  std::optional<Fit> fit_on(const NodeRuns& runs, const Demand& demand, Time start,
+                            Room room_in) const;
+
+  /// Also sets each run's `later` to what it has free by then.
+  std::optional<Fit> search(NodeRuns& runs, const std::vector<bool>& barred_kinds,
+                            const Demand& demand, Time now) const;
+
+  std::vector<NodeKind> kinds_;
+  std::vector<bool> out_of_service_;  ///< By kind.
+  std::vector<double> speeds_;        ///< Distinct, and falling.
+  std::vector<Time> reopenings_;      ///< Rising.
+  NodeRuns runs_;
+  std::int64_t free_cores_ = 0;
+  double standard_cores_ = 0;
+  std::map<EndOrder, Booking> bookings_;
+  std::map<AttemptId, EndOrder> order_of_;
+  std::vector<Demand> reservations_;
+  mutable Pins pins_;  ///< Worked out when they are needed.
+};
 
 }  // namespace braid

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/describe/class.hpp>
 #include <compare>
 #include <string>
 
@@ -19,6 +20,11 @@ struct Resources {
   /// An order for containers. `within` tells whether one amount fits in another.
   auto operator<=>(const Resources&) const = default;
 };
+
+BOOST_DESCRIBE_STRUCT(Resources, (), (cores, memory, scratch, gpus))
+
+inline constexpr std::int64_t no_bound = INT64_MAX;
+inline constexpr Resources unbounded{no_bound, no_bound, no_bound, no_bound};
 
 struct ResourceKind {
   std::string_view name;
@@ -45,6 +51,17 @@ inline Resources& operator-=(Resources& total, const Resources& less) {
 
 inline Resources operator+(Resources a, const Resources& b) { return a += b; }
 inline Resources operator-(Resources a, const Resources& b) { return a -= b; }
+
+inline Resources operator*(Resources amount, std::int64_t times) {
+  for (const auto& kind : resource_kinds) amount.*kind.amount *= times;
+  return amount;
+}
+
+/// The smaller amount of each resource.
+inline Resources least_of(Resources a, const Resources& b) {
+  for (const auto& kind : resource_kinds) a.*kind.amount = std::min(a.*kind.amount, b.*kind.amount);
+  return a;
+}
 
 inline bool within(const Resources& need, const Resources& room) {
   return std::ranges::all_of(resource_kinds, [&](const ResourceKind& kind) {

@@ -19,6 +19,17 @@ struct SubmitJob {
   Submission submission;
 };
 
+/// Asks how a job would fare, without submitting it.
+struct TryJob {
+  using Reply = WhyView;
+  JobSpec spec;
+};
+
+struct ExplainJob {
+  using Reply = WhyView;
+  JobRef job;
+};
+
 struct ListJobs {
   using Reply = std::vector<JobView>;
   bool ended_too = false;
@@ -66,6 +77,35 @@ struct ListShares {
   using Reply = std::vector<ShareView>;
 };
 
+struct Reload {
+  using Reply = Done;
+  std::string file;  ///< Empty for the one that the site has.
+};
+
+struct Closed {
+  Closure closure;
+  std::vector<JobId> running;  ///< The jobs whose limits let them run into it.
+};
+
+struct CloseNodes {
+  using Reply = Closed;
+  Closure closure;  ///< Its nodes may be ranges and clusters too.
+};
+
+struct ResumeNodes {
+  using Reply = Done;
+  std::vector<std::string> nodes;
+};
+
+struct ListWindows {
+  using Reply = std::vector<Closure>;
+};
+
+struct CancelWindow {
+  using Reply = Done;
+  std::int64_t id = 0;
+};
+
 struct ProbeNodes {
   using Reply = std::vector<ProbeView>;
   std::vector<std::string> clusters;  ///< Empty for all.
@@ -96,13 +136,14 @@ struct StopSite {
 };
 
 using ClientRequest =
-    std::variant<SubmitJob, ListJobs, ShowJob, ListOutputs, WaitForJobs, CancelJobs, ListClusters,
-                 ListNodes, ListShares, ProbeNodes, RecordHpl, RefreshUsage, StopSite>;
+    std::variant<SubmitJob, TryJob, ExplainJob, ListJobs, ShowJob, ListOutputs, WaitForJobs,
+                 CancelJobs, ListClusters, ListNodes, ListShares, Reload, CloseNodes, ResumeNodes,
+                 ListWindows, CancelWindow, ProbeNodes, RecordHpl, RefreshUsage, StopSite>;
 
 using ClientReply =
-    std::variant<Refusal, Done, JobId, ShownJob, Stopped, std::vector<JobView>,
-                 std::vector<std::string>, std::vector<ClusterView>, std::vector<NodeView>,
-                 std::vector<ShareView>, std::vector<ProbeView>>;
+    std::variant<Refusal, Done, JobId, ShownJob, WhyView, Closed, Stopped, std::vector<Closure>,
+                 std::vector<JobView>, std::vector<std::string>, std::vector<ClusterView>,
+                 std::vector<NodeView>, std::vector<ShareView>, std::vector<ProbeView>>;
 
 /// Room for the largest script beside the largest environment and arguments that Linux passes.
 inline constexpr Bytes max_request_size = 16 * mebibyte;

@@ -20,12 +20,14 @@ struct Start {
   Demand demand;
   Time decided;         ///< The root's time, so that a skewed clock cannot make the two disagree.
   std::string payload;  ///< An encoded `Submission`, which only the shepherd opens.
+
+  /// The root has counted on no more against a maximum, so other nodes must not cost more.
+  Resources counted = unbounded;
 };
 
-/// Replaces the cluster's one reservation, or with no demand revokes it.
+/// Replaces the cluster's reservations.
 struct Reserve {
-  std::optional<Demand> demand;
-  Time decided;
+  std::vector<Demand> demands;
 };
 
 struct Launch {
@@ -48,6 +50,7 @@ struct Run {
 struct Stop {
   AttemptId attempt;
   State as = State::Cancelled;
+  Duration grace = std::chrono::seconds{5};  ///< Between SIGTERM and SIGKILL.
 };
 
 /// The outcome is on the root's disk, so the keeper may forget it.
@@ -64,6 +67,11 @@ struct Measure {
 /// Each node's speed. A node with zero is not offered.
 struct SetSpeeds {
   std::vector<double> speeds;
+};
+
+/// The times in which each node is to run nothing.
+struct SetClosures {
+  std::vector<std::vector<Window>> windows;
 };
 
 struct Checkpoint {};
@@ -90,15 +98,12 @@ struct Inventory {
   std::vector<Ended> ended;
 };
 
-struct OfferGroup {
-  NodeOffer node;
-  int added = 0;  ///< Negative where there are fewer such nodes than before.
-};
-
+/// Its parts apply in this order. A booking acknowledges the attempt's `Start`.
 struct OfferChange {
   std::int64_t number = 0;
-  std::int64_t orders_seen = 0;  ///< The `Start` and `Reserve` orders that it accounts for.
-  std::vector<OfferGroup> groups;
+  std::optional<std::vector<NodeGroup>> nodes;
+  std::vector<Booking> booked;
+  std::vector<AttemptId> released;
 };
 
 /// What a running attempt has consumed, and is using now.
@@ -125,8 +130,8 @@ struct Segment {
   std::string image;
 };
 
-using RootOrder =
-    std::variant<Start, Reserve, Stop, Stored, Measure, SetSpeeds, Checkpoint, Shutdown>;
+using RootOrder = std::variant<Start, Reserve, Stop, Stored, Measure, SetSpeeds, SetClosures,
+                               Checkpoint, Shutdown>;
 using LeaderReport =
     std::variant<Inventory, OfferChange, Placed, Declined, Ended, Measured, Segment>;
 using NodeOrder = std::variant<Launch, Stop, Stored, Measure, Shutdown>;

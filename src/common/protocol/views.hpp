@@ -19,6 +19,7 @@ struct JobView {
   std::optional<std::string> cluster;
   std::optional<std::vector<std::string>> nodes;
   Time submit;
+  std::optional<Time> expected_start;
   std::optional<Time> start;
   std::optional<Time> end;
   int attempts = 0;
@@ -37,8 +38,8 @@ struct JobView {
 };
 BOOST_DESCRIBE_STRUCT(JobView, (),
                       (id, array_task_id, array_tasks, name, user, account, state, reason,
-                       exit_code, cluster, nodes, submit, start, end, attempts, tasks, cores,
-                       memory, scratch, gpus, time_limit, cpu_seconds, max_rss))
+                       exit_code, cluster, nodes, submit, expected_start, start, end, attempts,
+                       tasks, cores, memory, scratch, gpus, time_limit, cpu_seconds, max_rss))
 
 struct StateCount {
   State state = State::Pending;
@@ -101,16 +102,63 @@ struct ShareView {
   std::string account;
   std::optional<std::string> user;  ///< Set where the row is one user's use of the account.
   double weight = 1;
-  double entitlement = 0;  ///< Its part of the site, by the weights.
-  double usage = 0;        ///< Standard core-seconds in the window.
-  double usage_share = 0;  ///< Its part of all usage in the window.
+  double entitlement = 0;  ///< Its part of the site's cores, if every account has work.
+  double entitled_cores = 0;
+  Bytes entitled_memory = 0;
+  Bytes entitled_scratch = 0;
+  double entitled_gpus = 0;
+  std::optional<std::string> dominant_resource;  ///< Of what it holds now.
   double dominant_share = 0;
+  double usage = 0;        ///< Standard core-seconds in the window.
+  double usage_share = 0;  ///< Its part of all use in the window, by dominant resources.
+  double fair_share = 0;   ///< What that part should be, among those that have had work.
+  double distance = 0;     ///< `usage_share` less `fair_share`.
   std::int64_t running_cores = 0;
   std::int64_t pending = 0;
+  double site_fairness = 1;  ///< One, less how far the users with waiting work are behind in all.
 };
 BOOST_DESCRIBE_STRUCT(ShareView, (),
-                      (account, user, weight, entitlement, usage, usage_share, dominant_share,
-                       running_cores, pending))
+                      (account, user, weight, entitlement, entitled_cores, entitled_memory,
+                       entitled_scratch, entitled_gpus, dominant_resource, dominant_share, usage,
+                       usage_share, fair_share, distance, running_cores, pending, site_fairness))
+
+/// Why a job does not start on one cluster.
+struct ClusterAnswer {
+  std::string cluster;
+  std::string verdict;  ///< "barred", "never", "down", "lacks", "closed", "reserved" or "fits".
+  std::string explanation;
+  std::optional<Resources> lacking;
+  std::vector<JobId> held_by;
+  std::optional<Time> expected_start;          ///< If it waited for this cluster alone.
+  std::optional<std::string> would_start_now;  ///< Options that make it small enough.
+};
+BOOST_DESCRIBE_STRUCT(ClusterAnswer, (),
+                      (cluster, verdict, explanation, lacking, held_by, expected_start,
+                       would_start_now))
+
+struct WhyView {
+  std::optional<JobId> id;  ///< Nothing for a job that is only being tried out.
+  State state = State::Pending;
+  std::optional<std::string> reason;
+  std::string explanation;
+  std::optional<Time> expected_start;
+  std::optional<std::string> expected_cluster;
+  std::vector<ClusterAnswer> clusters;
+  Time as_of;
+};
+BOOST_DESCRIBE_STRUCT(WhyView, (),
+                      (id, state, reason, explanation, expected_start, expected_cluster, clusters,
+                       as_of))
+
+/// A time in which some nodes run no job. One with no end is a drain.
+struct Closure {
+  std::int64_t id = 0;
+  std::vector<std::string> nodes;
+  Time start;
+  std::optional<Time> end;
+  std::string reason;
+};
+BOOST_DESCRIBE_STRUCT(Closure, (), (id, nodes, start, end, reason))
 
 struct ProbeView {
   std::string node;

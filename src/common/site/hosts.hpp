@@ -15,6 +15,8 @@ std::vector<std::string> expand_hosts(std::string_view pattern);
 struct HostConfig {
   std::string name;
   int slots = 0;  ///< The cores that a host file gives it; zero for none.
+
+  bool operator==(const HostConfig&) const = default;
 };
 
 /// The hosts in an Open MPI host file, each once, as Open MPI reads them.

@@ -31,6 +31,14 @@ struct ClusterConfig {
   DeclaredAmounts per_node;
   std::optional<double> speed;
   std::vector<std::string> aliases;
+
+  bool operator==(const ClusterConfig&) const = default;
+};
+
+/// Which jobs a cluster takes.
+struct ClusterRules {
+  std::vector<std::string> accounts;  ///< With those nested in them. Empty admits all.
+  std::optional<Duration> max_time;
 };
 
 struct AccountConfig {
@@ -39,16 +47,30 @@ struct AccountConfig {
   DeclaredAmounts min;
   DeclaredAmounts max;
   std::vector<std::string> users;
+  std::optional<std::string> min_cluster;  ///< The one cluster on which `min` is owed.
+  std::optional<int> max_jobs_per_user;
+  bool preemptible = false;
 };
 
-struct SharePolicy {
+struct PreemptionPolicy {
+  Duration after = std::chrono::minutes{5};  ///< How long an account must have been short.
+  double share = 0.5;                        ///< Below this part of its share, it is short.
+  Duration grace = std::chrono::seconds{30};
+};
+
+/// All that `braid reload` can change.
+struct Policy {
   Duration window = std::chrono::days{7};
   std::vector<AccountConfig> accounts;
+  std::optional<int> max_jobs_per_user;
+  PreemptionPolicy preemption;
+  std::map<std::string, ClusterRules> rules;  ///< By cluster.
 };
 
 struct Site {
+  std::filesystem::path file;           ///< Absolute; empty if there is none.
   std::vector<ClusterConfig> clusters;  ///< With none, the ranks' hosts form clusters.
-  SharePolicy shares;
+  Policy policy;
   Duration checkpoint_interval = std::chrono::minutes{1};
   std::filesystem::path probe_input;  ///< Empty for the shipped quick.dat.
 };

@@ -81,6 +81,31 @@ double as_positive(const toml::node& value) {
   return number;
 }
 
+int as_job_count(const toml::node& value) {
+  const int count = value.is_number() ? value.value_or(0) : 0;
+  if (count < 1) fail("expected a whole number of at least 1, without quotes");
+  return count;
+}
+
+double as_fraction(const toml::node& value) {
+  const double part = value.value_or(-1.0);
+  if (std::isnan(part) || part < 0 || part > 1)
+    fail("expected a number from 0 to 1, without quotes");
+  return part;
+}
+
+bool as_flag(const toml::node& value) {
+  if (!value.is_boolean()) fail("expected true or false, without quotes");
+  return value.value_or(false);
+}
+
+/// Fails unless `name` is among the `known` ones of its kind.
+std::string one_of(const Keys& known, std::string_view kind, std::string name) {
+  if (std::ranges::count(known, name) > 0) return name;
+  if (known.empty()) fail("there is no {0} '{1}'; declare it in an [[{0}]] table", kind, name);
+  fail("there is no {} '{}'; the nearest is '{}'", kind, name, nearest(name, known));
+}
+
 /// A bare number would leave the reader to guess its unit.
 std::string as_text_with_unit(const toml::node& value, std::string_view example) {
   const std::string text = value.is_string() ? as_text(value) : "";
@@ -160,15 +185,21 @@ ClusterConfig read_cluster(const Section& section, const std::filesystem::path& 
   return cluster;
 }
 
-AccountConfig read_account(const Section& section) {
+AccountConfig read_account(const Section& section, const Keys& clusters) {
   AccountConfig account;
   section.read("name", account.name, as_name);
   section.read("weight", account.weight, as_positive);
   section.read("users", account.users, as_texts);
-  for (const auto& [key, amounts] : {std::pair("min", &account.min), {"max", &account.max}}) {
-    if (const auto* table = section.find(key)) {
-      *amounts = read_amounts(Section(*table, with_resource_keys({})));
-    }
+  section.read("max_jobs_per_user", account.max_jobs_per_user, as_job_count);
+  section.read("preemptible", account.preemptible, as_flag);
+  if (const auto* table = section.find("min")) {
+    const Section min(*table, with_resource_keys({"cluster"}));
+    account.min = read_amounts(min);
+    min.read("cluster", account.min_cluster,
+             [&](const toml::node& value) { return one_of(clusters, "cluster", as_text(value)); });
+  }
+  if (const auto* table = section.find("max")) {
+    account.max = read_amounts(Section(*table, with_resource_keys({})));
   }
   at_place(section.place(), [&] {
     if (std::ranges::count(split(account.name, '/'), "") > 0) {
@@ -196,6 +227,55 @@ auto read_named(const Section& top, std::string_view key, const Keys& known, Rea
   return all;
 }
 
+ClusterRules read_rules(const Section& cluster, const Keys& accounts) {
+  ClusterRules rules;
+  cluster.read("max_time", rules.max_time, as_duration);
+  cluster.read("accounts", rules.accounts, [&](const toml::node& value) {
+    Keys names = as_texts(value);
+    if (names.empty()) fail("no job could run here; name an account, or leave the key out");
+    for (const auto& name : names) one_of(accounts, "account", name);
+    return names;
+  });
+  return rules;
+}
+
+Keys cluster_keys() {
+  return with_resource_keys(
+      {"name", "hosts", "hostfile", "speed", "aliases", "accounts", "max_time"});
+}
+
+Policy read_policy(const Section& top, const std::vector<ClusterConfig>& clusters) {
+  Keys cluster_names;
+  for (const auto& cluster : clusters) cluster_names.push_back(cluster.name);
+  Policy policy;
+  policy.accounts = read_named(
+      top, "account", {"name", "weight", "min", "max", "users", "max_jobs_per_user", "preemptible"},
+      [&](const Section& section) { return read_account(section, cluster_names); });
+
+  Keys account_names;
+  for (const auto& account : policy.accounts) {
+    for (std::size_t end = 0; end != std::string::npos;) {
+      end = account.name.find('/', end + 1);
+      account_names.push_back(account.name.substr(0, end));
+    }
+  }
+  for (const Section& section : top.repeated("cluster", cluster_keys())) {
+    policy.rules.emplace(as_name(*section.find("name")), read_rules(section, account_names));
+  }
+  if (const auto* table = top.find("fairshare")) {
+    const Section section(*table, {"window", "max_jobs_per_user"});
+    section.read("window", policy.window, as_duration);
+    section.read("max_jobs_per_user", policy.max_jobs_per_user, as_job_count);
+  }
+  if (const auto* table = top.find("preemption")) {
+    const Section section(*table, {"after", "share", "grace"});
+    section.read("after", policy.preemption.after, as_duration);
+    section.read("share", policy.preemption.share, as_fraction);
+    section.read("grace", policy.preemption.grace, as_duration);
+  }
+  return policy;
+}
+
 toml::table parse_toml(const std::filesystem::path& file) {
   try {
     return toml::parse(read_text_file(file, 16 * mebibyte), file.string());
@@ -208,18 +288,13 @@ toml::table parse_toml(const std::filesystem::path& file) {
 
 Site read_site_file(const std::filesystem::path& file) {
   const toml::table document = parse_toml(file);
-  const Section top(document, {"cluster", "account", "fairshare", "usage", "probe"});
+  const Section top(document, {"cluster", "account", "fairshare", "preemption", "usage", "probe"});
   const auto folder = std::filesystem::weakly_canonical(file).parent_path();
 
-  Site site;
-  site.clusters = read_named(top, "cluster",
-                             with_resource_keys({"name", "hosts", "hostfile", "speed", "aliases"}),
+  Site site{std::filesystem::absolute(file)};
+  site.clusters = read_named(top, "cluster", cluster_keys(),
                              [&](const Section& section) { return read_cluster(section, folder); });
-  site.shares.accounts =
-      read_named(top, "account", {"name", "weight", "min", "max", "users"}, read_account);
-  if (const auto* table = top.find("fairshare")) {
-    Section(*table, {"window"}).read("window", site.shares.window, as_duration);
-  }
+  site.policy = read_policy(top, site.clusters);
   if (const auto* table = top.find("usage")) {
     Section(*table, {"interval"}).read("interval", site.checkpoint_interval, as_duration);
   }

@@ -58,6 +58,8 @@ const std::vector<Column<SampleRow>>& SampleRow::columns() {
       {&R::scratch, {"scratch", "bytes", "Scratch space that the node has"}},
       {&R::allocated_scratch, {"allocated_scratch", "bytes", "Scratch space that jobs held"}},
       {&R::used_scratch, {"used_scratch", "bytes", "Space taken in jobs' TMPDIRs"}},
+      {&R::gpus, {"gpus", "GPUs", "GPUs that the node has"}},
+      {&R::allocated_gpus, {"allocated_gpus", "GPUs", "GPUs that jobs held"}},
   };
   return all;
 }

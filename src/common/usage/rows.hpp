@@ -56,6 +56,8 @@ struct SampleRow {
   std::int64_t scratch = 0;
   std::int64_t allocated_scratch = 0;
   std::int64_t used_scratch = 0;
+  std::int64_t gpus = 0;
+  std::int64_t allocated_gpus = 0;
 };
 
 /// One account at one time.

@@ -20,32 +20,6 @@ const ResourceKind* lacking(const Resources& need, const Resources& room) {
   return kind == resource_kinds.end() ? nullptr : kind;
 }
 
-[[noreturn]] void refuse_size(const std::set<Resources>& capacities, const JobSpec& spec) {
-  const Request& request = spec.request;
-  const Resources asked{request.cores(), request.memory.value_or(0), request.scratch.value_or(0),
-                        request.gpus};
-  const std::string where = spec.clusters.empty() ? "" : " of " + join(spec.clusters, " or ");
-  // Narrows the nodes one resource at a time, to name the one that rules the last of them out.
-  std::vector<Resources> left(capacities.begin(), capacities.end());
-  std::vector<std::string> met;
-  for (const auto& kind : resource_kinds) {
-    const std::int64_t most = std::ranges::max(left, {}, kind.amount).*kind.amount;
-    if (asked.*kind.amount > most) {
-      fail(
-          "no node{} can ever fit this job: it needs {} on one node, and the most{} is {}; "
-          "ask for less{}",
-          where, describe(kind, asked.*kind.amount),
-          met.empty() ? "" : " beside " + join(met, " and "), describe(kind, most),
-          where.empty() ? "" : ", or allow other clusters");
-    }
-    const auto too_small = [&](const Resources& node) {
-      return node.*kind.amount < asked.*kind.amount;
-    };
-    if (std::erase_if(left, too_small) > 0) met.push_back(describe(kind, asked.*kind.amount));
-  }
-  fail("no node{} can ever fit this job; ask for less", where);
-}
-
 }  // namespace
 
 std::vector<std::size_t> clusters_named(const Layout& layout,
@@ -68,19 +42,71 @@ void check_cluster_names(const Layout& layout, const std::vector<std::string>& n
   }
 }
 
-void admit(const Layout& layout, const JobSpec& spec, const Resources& ceiling) {
-  check_cluster_names(layout, spec.clusters);
-  std::set<Resources> capacities;
+std::string misfit(const std::vector<const Offer*>& clusters, const Request& request) {
+  std::vector<Resources> left;
+  for (const Offer* cluster : clusters) {
+    for (const NodeKind& kind : cluster->kinds()) left.push_back(kind.capacity);
+  }
+  const Resources asked = need_on({}, request, request.most_nodes > 1 ? 1 : request.tasks);
+
+  // Narrows the nodes one resource at a time, to name the one that rules the last of them out.
+  std::vector<std::string> met;
+  for (const auto& kind : resource_kinds) {
+    const std::int64_t most = std::ranges::max(left, {}, kind.amount).*kind.amount;
+    if (asked.*kind.amount > most) {
+      return fmt::format("it needs {} on one node, and the most{} is {}",
+                         describe(kind, asked.*kind.amount),
+                         met.empty() ? "" : " beside " + join(met, " and "), describe(kind, most));
+    }
+    const auto too_small = [&](const Resources& node) {
+      return node.*kind.amount < asked.*kind.amount;
+    };
+    if (std::erase_if(left, too_small) > 0) met.push_back(describe(kind, asked.*kind.amount));
+  }
+  return fmt::format("it needs {}, and too few nodes have room for them",
+                     counted(request.cores(), "core"));
+}
+
+std::optional<std::string> barred_from(const ClusterState& cluster, const std::string& account,
+                                       std::optional<Duration> limit) {
+  if (!admits(cluster.rules, account)) {
+    return fmt::format("cluster {} takes only jobs of account {}", cluster.name,
+                       join(cluster.rules.accounts, " or "));
+  }
+  if (allows(cluster.rules, limit)) return std::nullopt;
+  return fmt::format(
+      "cluster {} takes only jobs with a time limit of {} or less, and this one's {}", cluster.name,
+      format_duration(*cluster.rules.max_time),
+      limit ? "would be " + format_duration(*limit) : "is not set");
+}
+
+void admit(std::span<const ClusterState> clusters, std::span<const Offer> built,
+           const std::vector<std::size_t>& named, const JobSpec& spec, const Resources& ceiling) {
   std::optional<Resources> over_ceiling;
-  for (const std::size_t cluster : clusters_named(layout, spec.clusters)) {
-    for (const auto& node : layout[cluster].nodes) {
-      const Resources need = need_on(node.capacity, spec.request);
-      if (within(need, node.capacity) && within(need, ceiling)) return;
-      if (within(need, node.capacity)) over_ceiling = need;
-      capacities.insert(node.capacity);
+  std::vector<std::string> bars;
+  std::vector<const Offer*> too_small;
+  for (const std::size_t cluster : named) {
+    const auto fit = built[cluster].fit({.request = spec.request}, Time{});
+    if (!fit) {
+      too_small.push_back(&built[cluster]);
+    } else if (auto bar = barred_from(clusters[cluster], spec.account, spec.request.time_limit)) {
+      bars.push_back(std::move(*bar));
+    } else if (built[cluster].fit({.request = spec.request, .most = ceiling}, Time{})) {
+      return;
+    } else {
+      over_ceiling = total_of(fit->nodes);
     }
   }
-  if (!over_ceiling) refuse_size(capacities, spec);
+  if (!over_ceiling && !bars.empty()) {
+    fail("no cluster that fits this job will take it: {}; change its -A, -t or -M",
+         join(bars, "; "));
+  }
+  if (!over_ceiling) {
+    const bool limited = !spec.clusters.empty();
+    fail("no node{} can ever fit this job: {}; ask for less{}",
+         limited ? " of " + join(spec.clusters, " or ") : "", misfit(too_small, spec.request),
+         limited ? ", or allow other clusters" : "");
+  }
   const ResourceKind& kind = *lacking(*over_ceiling, ceiling);
   fail(
       "this job needs {}, and account '{}' may hold at most {}; ask for less, or use another "

@@ -1,22 +1,55 @@
 #include "global/core/job_queue.hpp"
 
+#include <cmath>
+
 #include "common/base/failure.hpp"
 
 namespace braid {
+namespace {
 
-void JobQueue::add(Job job, ShareId share, Shape shape) {
-  const std::pair key(share, shape);
-  job.line = &lines_.try_emplace(key, Line{share, std::move(shape)}).first->second;
-  ++job.line->jobs;
+using namespace std::chrono_literals;
+
+/// Waiting this long lowers a job's key by one.
+constexpr Duration aging_time = 8h;
+
+// A job is overdue after the least patience and twice its limit, or after the most.
+constexpr Duration least_patience = 16h;
+constexpr Duration most_patience = 48h;
+
+}  // namespace
+
+double Line::key() const {
+  return std::log(static_cast<double>(profile.need.cores) / profile.bulk *
+                  std::sqrt(std::max(expected.run, shortest_run)) / expected.inverse);
+}
+
+Time Job::overdue_at() const {
+  const Duration limit = line->shape.request.time_limit.value_or(most_patience);
+  return waiting_since() + std::min(least_patience + (2 * limit), most_patience);
+}
+
+Line& JobQueue::line_for(ShareId share, Shape shape) {
+  if (places_.size() < shares_.all().size()) places_.resize(shares_.all().size());
+  const auto [found, is_new] = lines_.try_emplace({share, shape});
+  if (is_new) found->second = {share, std::move(shape)};
+  return found->second;
+}
+
+void JobQueue::add(Job job, Line& line) {
+  job.line = &line;
+  ++line.jobs;
+  if (is_preemptible(job)) ++preemptible_jobs_;
   const JobId id = job.id;
-  join_line(jobs_.emplace(id, std::move(job)).first->second);
+  count(jobs_.emplace_hint(jobs_.end(), id, std::move(job))->second, 1);
+  if (!line.place || id < line.place->job) place(line);
 }
 
 void JobQueue::remove(JobId id) {
-  const Job& job = jobs_.at(id);
+  const auto removed = jobs_.extract(id);
+  const Job& job = removed.mapped();
   invariant(job.waiting.empty() && job.running == 0, "only a finished job leaves the queue");
+  if (is_preemptible(job)) --preemptible_jobs_;
   if (--job.line->jobs == 0) lines_.erase({job.line->share, job.line->shape});
-  jobs_.erase(id);
 }
 
 const Job* JobQueue::find(JobId id) const {
@@ -24,35 +57,43 @@ const Job* JobQueue::find(JobId id) const {
   return found == jobs_.end() ? nullptr : &found->second;
 }
 
-Line* JobQueue::next_line(ShareId share, JobId after) {
-  const auto next = heads_.upper_bound({share, after});
-  return next != heads_.end() && next->first.first == share ? next->second : nullptr;
-}
-
-void JobQueue::refresh(ShareId share) {
-  shares_.set_contending(share, next_line(share, JobId{0}) != nullptr);
-}
-
-void JobQueue::leave_line(const Job& job) {
+void JobQueue::count(const Job& job, int sign) {
+  if (job.waiting.empty()) return;
   Line& line = *job.line;
-  shares_.add_pending(line.share, -job.waiting.size());
-  if (job.ready_tasks() == 0) return;
-  heads_.erase({line.share, *line.ready.begin()});
-  line.ready.erase(job.id);
-  line.ready_tasks -= job.ready_tasks();
-  if (!line.ready.empty()) heads_[{line.share, *line.ready.begin()}] = &line;
+  const Request& request = line.shape.request;
+  shares_.add_pending(
+      line.share, sign * job.waiting.size(),
+      static_cast<double>(request.cores()) * to_seconds(request.time_limit.value_or(1h)));
+  line.ready_tasks += sign * job.ready_tasks();
+  if (!request.time_limit) unlimited_tasks_ += sign * job.ready_tasks();
+  if (sign > 0 && job.ready_tasks() > 0) line.ready.insert(line.ready.end(), job.id);
 }
 
-void JobQueue::join_line(const Job& job) {
-  Line& line = *job.line;
-  shares_.add_pending(line.share, job.waiting.size());
-  if (job.ready_tasks() > 0) {
-    if (!line.ready.empty()) heads_.erase({line.share, *line.ready.begin()});
-    line.ready.insert(job.id);
-    line.ready_tasks += job.ready_tasks();
-    heads_[{line.share, *line.ready.begin()}] = &line;
+void JobQueue::place(Line& line) {
+  Places& places = places_[static_cast<std::size_t>(line.share)];
+  if (const auto old = std::exchange(line.place, std::nullopt)) {
+    places.erase(*old);
+    on_time_.erase({line.head_overdue_at, old->job});
   }
-  refresh(line.share);
+  if (!line.ready.empty()) {
+    const Job& head = jobs_.at(*line.ready.begin());
+    line.head_overdue_at = head.overdue_at();
+    line.place = {.job = head.id};
+    if (!is_overdue(head)) {
+      line.place = {true, line.key() + (to_seconds(head.waiting_since()) / to_seconds(aging_time)),
+                    head.id};
+      on_time_[{line.head_overdue_at, head.id}] = &line;
+    }
+    places[*line.place] = &line;
+  }
+  shares_.set_contending(line.share, !places.empty());
+}
+
+void JobQueue::age(Time now) {
+  aged_to_ = now;
+  while (!on_time_.empty() && on_time_.begin()->first.first <= aged_to_) {
+    place(*on_time_.begin()->second);
+  }
 }
 
 }  // namespace braid

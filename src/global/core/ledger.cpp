@@ -1,52 +1,62 @@
 #include "global/core/ledger.hpp"
 
 #include <algorithm>
-#include <utility>
 
 namespace braid {
 
-void Ledger::charge(double standard_cores, Time start, Time end, Time now) {
-  advance(now);
-  spread(standard_cores, start, end);
-}
-
-void Ledger::open(double standard_cores, Time start, Time now) {
-  charge(standard_cores, start, never, now);
-  rate_ += standard_cores;
-  ++open_count_;
-}
-
-void Ledger::close(double standard_cores, Time end, Time now) {
-  charge(-standard_cores, end, never, now);
-  rate_ = --open_count_ == 0 ? 0 : rate_ - standard_cores;  // rounding must not outlive the jobs
-}
-
-double Ledger::used(Time now) {
-  advance(now);
-  const double expired = to_seconds(as_of_.time_since_epoch() % width_) / to_seconds(width_);
-  return std::max(0.0, total_ - (slice(slice_at(as_of_) + 1) * expired));
+std::int64_t Ledger::oldest_mark(Time now) const {
+  return std::max<std::int64_t>(0, mark_before(now) - marks + 1);
 }
 
 void Ledger::advance(Time now) {
   if (now <= as_of_) return;
-  const Time before = std::exchange(as_of_, now);
-  const std::int64_t last = slice_at(now);
-  for (auto index = std::max(slice_at(before) + 1, last - slices); index <= last; ++index) {
-    total_ -= std::exchange(slice(index), 0);
+  for (auto mark = std::max(mark_before(as_of_) + 1, oldest_mark(now)); time_of(mark) <= now;
+       ++mark) {
+    totals_[mark % marks] = total_at(time_of(mark));
   }
-  if (rate_ != 0) spread(rate_, before, now);
+  total_ = total_at(now);
+  as_of_ = now;
 }
 
-void Ledger::spread(double standard_cores, Time start, Time end) {
+Use Ledger::total_at(Time time) const {
+  if (time >= as_of_) return plus(total_, rate_, to_seconds(time - as_of_));
+  time = std::max(time, time_of(oldest_mark(as_of_)));
+  const std::int64_t mark = mark_before(time);
+  const Time next = std::min(time_of(mark + 1), as_of_);
+  const Use& before = totals_[mark % marks];
+  const Use& after = next == as_of_ ? total_ : totals_[(mark + 1) % marks];
+  return plus(before, plus(after, before, -1),
+              to_seconds(time - time_of(mark)) / to_seconds(next - time_of(mark)));
+}
+
+void Ledger::charge(const Use& rate, Time start, Time end, Time now) {
+  advance(now);
   end = std::min(end, as_of_);
-  start = std::max({start, Time(width_ * (slice_at(as_of_) - slices)), Time{}});
-  while (start < end) {
-    const Time stop = std::min(end, Time(width_ * (slice_at(start) + 1)));
-    const double amount = standard_cores * to_seconds(stop - start);
-    slice(slice_at(start)) += amount;
-    total_ += amount;
-    start = stop;
+  if (start >= end) return;
+  start = std::max(start, time_of(oldest_mark(as_of_)));
+  if (start >= end) return;
+  total_ = plus(total_, rate, to_seconds(end - start));
+  for (auto mark = mark_before(as_of_); time_of(mark) > start; --mark) {
+    Use& total = totals_[mark % marks];
+    total = plus(total, rate, to_seconds(std::min(end, time_of(mark)) - start));
   }
+}
+
+void Ledger::open(const Use& rate, Time start, Time now) {
+  charge(rate, start, never, now);
+  rate_ = plus(rate_, rate);
+  ++open_count_;
+}
+
+void Ledger::close(const Use& rate, Time end, Time now) {
+  charge(plus({}, rate, -1), end, never, now);
+  rate_ = --open_count_ == 0 ? Use{} : plus(rate_, rate, -1);  // rounding must not outlive the jobs
+}
+
+Use Ledger::used(Time since, Time now) const {
+  Use use = plus(total_at(std::max(now, as_of_)), total_at(since), -1);
+  for (double& amount : use) amount = std::max(amount, 0.0);
+  return use;
 }
 
 }  // namespace braid

@@ -1,41 +1,65 @@
-// One account's standard core-seconds over a sliding window.
+// What one account has used of each resource, and when.
 #pragma once
 
 #include <array>
 
-#include "common/base/units.hpp"
+#include "common/job/attempt.hpp"
 
 namespace braid {
 
+/// An amount of each resource, in the order of `resource_kinds`.
+using Use = std::array<double, resource_kinds.size()>;
+
+/// The same amounts, with cores as standard cores.
+inline Use use_at(double speed, const Resources& amount) {
+  Use use{};
+  for (std::size_t i = 0; i < use.size(); ++i) {
+    use[i] = static_cast<double>(amount.*resource_kinds[i].amount);
+  }
+  use[0] *= speed;
+  return use;
+}
+
+/// a + b * times.
+inline Use plus(Use a, const Use& b, double times = 1) {
+  for (std::size_t i = 0; i < a.size(); ++i) a[i] += b[i] * times;
+  return a;
+}
+
+/// It remembers two windows, as running totals at fixed marks in time.
 class Ledger {
  public:
-  explicit Ledger(Duration window) : width_(window / slices) {}
+  explicit Ledger(Duration window) : width_(window / marks_per_window) {}
 
-  /// Records `standard_cores` as used from `start` to `end`.
-  void charge(double standard_cores, Time start, Time end, Time now);
+  /// Records `rate` as used from `start` to `end`, or to now if that is sooner.
+  void charge(const Use& rate, Time start, Time end, Time now);
 
-  /// Counts `standard_cores` as in use from `start` on, until they are closed at `end`.
-  /// Both times may be in the past.
-  void open(double standard_cores, Time start, Time now);
-  void close(double standard_cores, Time end, Time now);
+  /// Counts `rate` as in use from `start` on, until it is closed at `end`. Both may be in the past.
+  void open(const Use& rate, Time start, Time now);
+  void close(const Use& rate, Time end, Time now);
 
-  double used(Time now);
-  [[nodiscard]] double rate() const { return rate_; }
+  /// Amounts times seconds.
+  [[nodiscard]] Use used(Time since, Time now) const;
+  [[nodiscard]] const Use& rate() const { return rate_; }
 
  private:
-  static constexpr std::int64_t slices = 168;
+  static constexpr std::int64_t marks_per_window = 84;
+  static constexpr std::int64_t marks = (2 * marks_per_window) + 2;
 
-  [[nodiscard]] std::int64_t slice_at(Time time) const { return time.time_since_epoch() / width_; }
-  double& slice(std::int64_t index) { return ring_.at(index % std::ssize(ring_)); }
+  [[nodiscard]] std::int64_t mark_before(Time time) const {
+    return time.time_since_epoch() / width_;
+  }
+  [[nodiscard]] Time time_of(std::int64_t mark) const { return Time(width_ * mark); }
+  [[nodiscard]] std::int64_t oldest_mark(Time now) const;
+  [[nodiscard]] Use total_at(Time time) const;
   void advance(Time now);
-  void spread(double standard_cores, Time start, Time end);
 
   Duration width_;
-  std::array<double, slices + 1> ring_{};  ///< The window starts and ends inside a slice.
-  double total_ = 0;
-  double rate_ = 0;
-  std::int64_t open_count_ = 0;
   Time as_of_;
+  Use total_{};
+  Use rate_{};
+  std::int64_t open_count_ = 0;
+  std::array<Use, marks> totals_{};
 };
 
 }  // namespace braid

@@ -1,128 +1,55 @@
 #include "global/core/routing.hpp"
 
-#include <cmath>
-#include <limits>
-
 namespace braid {
-namespace {
 
-constexpr double forever = std::numeric_limits<double>::infinity();
-
-double run_seconds(const NodeOffer& node, const Demand& demand) {
-  const auto limit = limit_at(node.speed, demand);
-  return limit ? to_seconds(*limit) : forever;
-}
-
-double delay_seconds(const Candidate& candidate) {
-  if (candidate.work_ahead == 0) return 0;
-  return candidate.work_ahead / static_cast<double>(candidate.outlook->cores());
-}
-
-std::int64_t copies_within(const Resources& need, const Resources& room) {
-  std::int64_t copies = std::numeric_limits<std::int64_t>::max();
-  for (const auto& kind : resource_kinds) {
-    if (need.*kind.amount > 0) copies = std::min(copies, room.*kind.amount / need.*kind.amount);
+std::optional<Route> Routing::best_now(const Resources& headroom, Heeding heeding) const {
+  // Of clusters that are as fast, the one whose node is less scarce, and then the tighter fit.
+  const auto rank = [&](const Route& route) {
+    const Offer& offer = board.clusters[route.cluster].offer;
+    const NodeRun& run = offer.runs().holding(route.fit.nodes.front().first);
+    const Resources& capacity = offer.kinds()[run.kind].capacity;
+    return std::tuple(-route.fit.speed, capacity.gpus, run.free.cores, capacity.memory);
+  };
+  const Demand demand = job.demand(headroom);
+  std::optional<Route> best;
+  for (const auto& [cluster, speed] : prospects) {
+    if (best && speed < best->fit.speed) break;
+    const ClusterState& state = board.clusters[cluster];
+    if (state.paused || (!owed && state.is_clearing(now))) continue;
+    auto fit = state.offer.fit(demand, now, heeding);
+    if (!fit || !allows(state.rules, limit_at(fit->speed, demand))) continue;
+    Route route{cluster, std::move(*fit)};
+    if (!best || rank(route) < rank(*best)) best = std::move(route);
   }
-  return std::max<std::int64_t>(copies, 0);
+  return best;
 }
 
-/// How many such jobs the node would finish in less than `seconds`, one after another in each
-/// slot as it comes free.
-double finished_within(const NodeOffer& node, const Demand& demand, double seconds, Time now) {
-  const Resources need = need_on(node.capacity, demand.request);
-  const double run = run_seconds(node, demand);
-  Resources free = node.free;
-  std::int64_t slots = copies_within(need, free);  // free now, so something else keeps it out
-  double finished = 0;
-  for (const Release& release : node.releases) {
-    if (release.time == never) break;
-    free += release.resources;
-    const std::int64_t gained = copies_within(need, free) - slots;
-    slots += gained;
-    const double span = seconds - std::max(0.0, to_seconds(release.time - now));
-    finished += static_cast<double>(gained) * std::max(0.0, std::ceil(span / run) - 1);
-  }
-  return finished;
+double Routing::finish(const Fit& fit) const {
+  return to_seconds(fit.start - now) + (job.line->expected.run / fit.speed);
 }
 
-/// A faster node to wait for, if faster nodes would finish all `alike` jobs before `slower` could
-/// finish one.
-std::optional<Route> better_later(std::span<const Candidate> candidates, const Demand& demand,
-                                  std::int64_t alike, const NodeOffer& slower, Time now) {
-  if (!demand.request.time_limit || slower.speed >= demand.reference_speed) return std::nullopt;
-  double finished = 0;
-  for (const Candidate& candidate : candidates) {
-    const double seconds = run_seconds(slower, demand) - delay_seconds(candidate);
-    for (const auto& [node, count] : candidate.outlook->offer()) {
-      if (node.speed <= slower.speed) continue;
-      finished += count * finished_within(node, demand, seconds, now);
-      if (finished >= static_cast<double>(alike)) {
-        return Route{Route::Kind::WaitForFaster, candidate.cluster, &node};
-      }
+std::optional<std::size_t> Routing::better_later(double speed,
+                                                 std::span<const double> delays) const {
+  const Line& line = *job.line;
+  if (owed || !line.expected.known) return std::nullopt;
+  for (const Prospect& faster : prospects) {
+    if (faster.speed <= speed) break;
+    const Offer& offer = board.clusters[faster.cluster].offer;
+    if (offer.standard_cores() == 0) continue;
+    const double behind = static_cast<double>(line.ready_tasks - 1) * line.work();
+    const double deadline =
+        (line.expected.run / speed) - delays[faster.cluster] - (behind / offer.standard_cores());
+    if (line.expected.run / faster.speed >= deadline) continue;
+
+    auto fit = offer.soonest(job.demand(board.shares.headroom(line.share)), now, Heeding::Closures);
+    if (!fit || fit->speed <= speed) continue;
+    for (const Demand& holder : offer.reservations()) {
+      if (holder.job == job.id) break;
+      fit->start = std::max(fit->start, offer.due(holder.job, now).value_or(now));
     }
+    if (finish(*fit) < deadline) return faster.cluster;
   }
   return std::nullopt;
-}
-
-Route first_to_finish(std::span<const Candidate> candidates, const Demand& demand, Time now) {
-  Route best;
-  std::tuple<double, Time, double> best_rank;
-  for (const Candidate& candidate : candidates) {
-    const NodeOffer* node = node_to_reserve(candidate.outlook->offer(), demand, now);
-    if (node == nullptr) continue;
-    const Time start = free_from(*node, need_on(node->capacity, demand.request), now);
-    const double finish = to_seconds(start) + delay_seconds(candidate) + run_seconds(*node, demand);
-    const std::tuple rank(finish, start, -node->speed);
-    if (best.node == nullptr || rank < best_rank) {
-      best = {Route::Kind::WaitForRoom, candidate.cluster, node};
-      best_rank = rank;
-    }
-  }
-  return best;
-}
-
-}  // namespace
-
-double reference_speed(std::span<const Candidate> candidates, const Request& request) {
-  double fastest = 0;
-  for (const Candidate& candidate : candidates) {
-    for (const auto& [node, count] : candidate.outlook->offer()) {
-      if (node.speed > fastest && within(need_on(node.capacity, request), node.capacity)) {
-        fastest = node.speed;
-      }
-    }
-  }
-  return fastest;
-}
-
-Route route(std::span<const Candidate> candidates, const Demand& demand, std::int64_t alike,
-            const Resources& headroom, Time now) {
-  const auto allowed = [&](const NodeOffer& node) {
-    return within(need_on(node.capacity, demand.request), headroom);
-  };
-  Route best;
-  bool held_back = false;
-  for (const Candidate& candidate : candidates) {
-    const NodeOffer* node = node_to_start(candidate.outlook->offer(), demand, now);
-    if (node == nullptr) continue;
-    held_back |= !allowed(*node);
-    if (allowed(*node) && (best.node == nullptr || preferred(*node, *best.node))) {
-      best = {Route::Kind::Start, candidate.cluster, node};
-    }
-  }
-  if (best.node != nullptr) {
-    return better_later(candidates, demand, alike, *best.node, now).value_or(best);
-  }
-  best = first_to_finish(candidates, demand, now);
-  if (held_back || (best.node != nullptr && !allowed(*best.node))) {
-    return {.kind = Route::Kind::WaitForHeadroom};
-  }
-  return best;
-}
-
-double work_on(const NodeOffer& node, const Demand& demand, std::int64_t count) {
-  const std::int64_t cores = need_on(node.capacity, demand.request).cores;
-  return static_cast<double>(cores * count) * run_seconds(node, demand);
 }
 
 }  // namespace braid

@@ -1,42 +1,32 @@
 // Chooses the cluster where a job should finish first.
 #pragma once
 
-#include <span>
-
-#include "global/core/outlook.hpp"
+#include "global/core/board.hpp"
 
 namespace braid {
 
-/// A cluster that the job may use.
-struct Candidate {
-  std::size_t cluster = 0;
-  const Outlook* outlook = nullptr;
-  double work_ahead = 0;  ///< Core-seconds that jobs earlier in this pass are waiting for there.
+/// A job, with the clusters that are open to it in this pass.
+struct Routing {
+  const Board& board;
+  const Job& job;
+  std::span<const Prospect> prospects;
+  Time now;
+  bool owed = false;  ///< Whether a claim covers it.
+
+  [[nodiscard]] Routing only(const Prospect& prospect) const {
+    return {board, job, {&prospect, 1}, now, owed};
+  }
+
+  /// The fastest place in which it can start now and hold no more than `headroom`.
+  [[nodiscard]] std::optional<Route> best_now(const Resources& headroom, Heeding heeding) const;
+
+  /// A cluster on which it and the rest of its line would all finish before it would at `speed`.
+  /// `delays` gives the seconds of work that is waiting for each cluster ahead of it.
+  [[nodiscard]] std::optional<std::size_t> better_later(double speed,
+                                                        std::span<const double> delays) const;
+
+  /// When it should finish, in seconds from now, if it runs as in `fit`.
+  [[nodiscard]] double finish(const Fit& fit) const;
 };
-
-struct Route {
-  enum class Kind : std::uint8_t {
-    Start,            ///< On `node`, now.
-    WaitForFaster,    ///< It could start now elsewhere, but would finish later.
-    WaitForRoom,      ///< `node` is the first that will have room.
-    WaitForHeadroom,  ///< Its account is at its maximum.
-    Nowhere,          ///< No node is large enough.
-  };
-
-  Kind kind = Kind::Nowhere;
-  std::size_t cluster = 0;
-  const NodeOffer* node = nullptr;
-};
-
-/// The speed of the fastest node that could ever hold the request; zero if none could.
-double reference_speed(std::span<const Candidate> candidates, const Request& request);
-
-/// Routes the first of `alike` waiting jobs. They wait for a faster cluster only if all of them
-/// would finish sooner there, so a backlog never leaves a slow cluster idle.
-Route route(std::span<const Candidate> candidates, const Demand& demand, std::int64_t alike,
-            const Resources& headroom, Time now);
-
-/// The core-seconds that `count` such jobs take on `node`; infinite if they have no limit.
-double work_on(const NodeOffer& node, const Demand& demand, std::int64_t count);
 
 }  // namespace braid

@@ -3,17 +3,13 @@
 // It is pure. Each call takes an event and the time, and leaves records and orders in `Effects`.
 #pragma once
 
-#include "common/site/layout.hpp"
-#include "global/core/job_queue.hpp"
-#include "global/core/records.hpp"
-#include "global/core/routing.hpp"
+#include <functional>
+#include <memory>
+
+#include "global/core/board.hpp"
+#include "global/core/preemption.hpp"
 
 namespace braid {
-
-struct Effects {
-  std::vector<Record> records;
-  std::vector<std::pair<std::size_t, RootOrder>> orders;  ///< Each with its cluster.
-};
 
 /// A job as it enters the core, whether new or from the store.
 struct JobEntry {
@@ -36,14 +32,21 @@ class Scheduler {
   static constexpr int most_attempts = 5;
 
   /// `last_alive` is the last time at which an earlier root knew its attempts to be running.
-  Scheduler(Layout layout, SharePolicy policy, int epoch, Time last_alive = {});
-  Scheduler(const Scheduler&) = delete;
-  Scheduler& operator=(const Scheduler&) = delete;
-  ~Scheduler() = default;
+  Scheduler(Layout layout, Policy policy, int epoch, Time last_alive = {});
+
+  /// Counts an attempt that ended earlier in the ledger, and learns from its run time.
+  void remember(const std::string& user, const std::string& account, const AttemptEnded& ended,
+                Time now);
+
+  /// Starts the ledger afresh under another policy. `recall` is to `remember` what has ended.
+  void set_policy(Policy policy, const std::function<void()>& recall, Time now);
 
   /// Settles the job's account. Fails if the job could never run.
   void admit(JobSpec& spec, const std::string& user) const;
   void add(JobEntry entry, Time now);
+
+  /// Shows `look` the board as it would be with this job added.
+  void try_out(JobEntry entry, Time now, const std::function<void(const Job&)>& look);
 
   /// Cancels these tasks of a job, or all of them.
   void cancel(JobId id, const std::optional<TaskSet>& tasks, Time now);
@@ -60,56 +63,48 @@ class Scheduler {
   void receive(std::size_t cluster, const Declined& declined, Time now);
   void receive(std::size_t cluster, const Ended& ended, Time now);
 
-  /// Starts what can start. It does nothing unless something has changed since the last pass.
+  /// Starts what can start. It does nothing unless something has changed since the last pass, or
+  /// `next_pass` has come.
   void pass(Time now);
+  [[nodiscard]] Time next_pass() const { return next_pass_; }
 
-  Effects take_effects() { return std::exchange(effects_, {}); }
+  Effects take_effects() { return std::exchange(board_->effects, {}); }
 
   /// Whether every leader has made its first offer.
   [[nodiscard]] bool all_offered() const;
 
-  /// Slurm's word for why a job's waiting tasks wait.
-  [[nodiscard]] static std::string_view reason_for(const Job& job);
-
   [[nodiscard]] const Layout& layout() const { return layout_; }
-  [[nodiscard]] const JobQueue& queue() const { return queue_; }
-  [[nodiscard]] const std::map<AttemptId, Attempt>& attempts() const { return attempts_; }
+  [[nodiscard]] const Board& board() const { return *board_; }
+  [[nodiscard]] const JobQueue& queue() const { return board_->queue; }
+  [[nodiscard]] const std::map<AttemptId, Attempt>& attempts() const { return board_->attempts; }
   [[nodiscard]] std::vector<const Attempt*> attempts_of(JobId id) const;
-  ShareTree& shares() { return shares_; }
-  [[nodiscard]] const ShareTree& shares() const { return shares_; }
+
+  /// Rises whenever something happens that could change what starts when.
+  [[nodiscard]] std::int64_t version() const { return version_; }
 
  private:
-  struct Cluster {
-    Outlook outlook;
-    bool paused = false;
-    double work_ahead = 0;
-  };
+  void set_board(Policy policy, std::vector<ClusterState> clusters, int epoch);
+  void measure_site();
+  void describe(Line& line) const;
+  void expect(Line& line) const;
+  void enqueue(Job job, const std::string& user, const std::string& account, Shape shape);
+  void learn(ShareId share, const AttemptEnded& ended, Time now);
 
-  // Lifecycle, in scheduler.cpp.
-  [[nodiscard]] std::optional<std::size_t> cluster_of(const Attempt& attempt) const;
-  [[nodiscard]] ShareId share_of(JobId id) const { return queue_.jobs().at(id).line->share; }
-  void stop(Attempt& attempt, State as);
+  [[nodiscard]] bool has_nodes_of(const Attempt& attempt) const;
   void finish(const AttemptId& id, Outcome outcome, bool may_rerun, Time now);
   void lose(const AttemptId& id, std::string reason, bool may_rerun, Time now);
   void cancel_waiting(JobId id, const TaskSet& tasks, Time now);
   void retire_if_done(JobId id);
 
-  // The pass, in pass.cpp.
-  [[nodiscard]] bool has_room() const;
-  bool try_start(const Job& job, Time now);
-  void start(const Job& job, const Demand& demand, const Route& route, Time now);
-  void reserve(std::size_t cluster, const std::optional<Demand>& demand, Time now);
-  void revoke_reservation(JobId id, Time now);
-
   Layout layout_;
-  int epoch_;
+  std::vector<Offer> built_;  ///< Each cluster's nodes, whether they are up or not.
   Time last_alive_;
-  ShareTree shares_;
-  JobQueue queue_{shares_};
-  std::vector<Cluster> clusters_;
-  std::map<AttemptId, Attempt> attempts_;
-  Effects effects_;
-  bool changed_ = false;
+  std::unique_ptr<Board> board_;
+  RunTimes run_times_;
+  Preemption preemption_;
+  std::int64_t version_ = 1;
+  std::int64_t passed_version_ = 0;  ///< Zero until this board has had a pass.
+  Time next_pass_ = never;
 };
 
 }  // namespace braid

@@ -1,52 +1,31 @@
 #include "global/core/share_tree.hpp"
 
-#include <limits>
-#include <ranges>
+#include <algorithm>
 
 #include "common/base/failure.hpp"
 #include "common/base/text.hpp"
 
 namespace braid {
-namespace {
 
-/// A start counts as this much use at once, so that within one pass accounts take turns.
-constexpr double head_start_seconds = 1;
-
-Resources unlimited() {
-  Resources all;
-  for (const auto& kind : resource_kinds)
-    all.*kind.amount = std::numeric_limits<std::int64_t>::max();
-  return all;
+bool nests_in(std::string_view account, std::string_view outer) {
+  return account.starts_with(outer) &&
+         (account.size() == outer.size() || account[outer.size()] == '/');
 }
 
-void narrow(Resources& room, const Resources& limit) {
-  for (const auto& kind : resource_kinds) {
-    room.*kind.amount = std::clamp<std::int64_t>(limit.*kind.amount, 0, room.*kind.amount);
-  }
-}
-
-double dominant_share(const Resources& held, const Resources& site) {
-  double most = 0;
-  for (const auto& kind : resource_kinds) {
-    if (site.*kind.amount == 0) continue;
-    most = std::max(
-        most, static_cast<double>(held.*kind.amount) / static_cast<double>(site.*kind.amount));
-  }
-  return most;
-}
-
-}  // namespace
-
-ShareTree::ShareTree(SharePolicy policy) : policy_(std::move(policy)) {
-  nodes_.push_back({.ledger = Ledger(policy_.window), .max = unlimited()});
+ShareTree::ShareTree(Policy policy) : policy_(std::move(policy)) {
+  shares_.push_back({.max = unbounded, .ledger = Ledger(policy_.window)});
   for (const auto& account : policy_.accounts) {
-    Node& node = account_node(account.name);
-    node.weight = account.weight;
-    node.min = with_declared({}, account.min);
-    node.max = with_declared(unlimited(), account.max);
+    const ShareId id = account_share(account.name);
+    Share& share = at(id);
+    share.weight = account.weight;
+    share.min = with_declared({}, account.min);
+    share.min_cluster = account.min_cluster;
+    share.max = with_declared(unbounded, account.max);
+    if (share.min != Resources{}) guaranteed_.push_back(id);
   }
-  for (const Node& node : nodes_) {
-    if (node.parent != nullptr) declared_.push_back(node.account);
+  for (const Share& share : std::span(shares_).subspan(1)) {
+    declared_.push_back(share.account);
+    at(share.parent).has_accounts = true;
   }
 }
 
@@ -62,113 +41,140 @@ std::string ShareTree::account_for(const std::string& user, const std::string& r
        nearest(requested, declared_));
 }
 
-ShareTree::Node& ShareTree::child(Node& parent, const std::string& account,
-                                  const std::optional<std::string>& user) {
-  Node*& found = parent.children[{account, user}];
-  if (found == nullptr) {
-    nodes_.push_back({.ledger = Ledger(policy_.window),
-                      .parent = &parent,
-                      .id = ShareId{nodes_.size()},
-                      .account = account,
-                      .user = user,
-                      .max = unlimited()});
-    found = &nodes_.back();
+ShareId ShareTree::child(ShareId parent, const std::string& account,
+                         const std::optional<std::string>& user) {
+  const auto [found, is_new] =
+      by_name_.try_emplace({parent, account, user}, ShareId{shares_.size()});
+  if (is_new) {
+    at(parent).children.push_back(found->second);
+    shares_.push_back({.parent = parent,
+                       .account = account,
+                       .user = user,
+                       .max = unbounded,
+                       .ledger = Ledger(policy_.window)});
   }
-  return *found;
+  return found->second;
 }
 
-ShareTree::Node& ShareTree::account_node(const std::string& path) {
-  Node* node = &nodes_.front();
-  for (const auto& part : split(path, '/')) {
-    node = &child(*node, node->parent != nullptr ? node->account + "/" + part : part, std::nullopt);
+ShareId ShareTree::account_share(const std::string& path) {
+  ShareId id = whole_site;
+  for (std::size_t end = 0; end != std::string::npos;) {
+    end = path.find('/', end + 1);
+    id = child(id, path.substr(0, end), std::nullopt);
   }
-  return *node;
+  return id;
+}
+
+void ShareTree::limit_jobs(ShareId leaf, const std::string& scope, std::optional<int> most) {
+  if (!most) return;
+  const auto [found, is_new] = quota_of_.try_emplace({scope, *at(leaf).user}, quotas_.size());
+  if (is_new) quotas_.push_back({*most});
+  at(leaf).quotas.push_back(found->second);
 }
 
 ShareId ShareTree::share_of(const std::string& user, const std::string& account) {
-  return child(account_node(declared_.empty() ? user : account), account, user).id;
+  const std::size_t known = shares_.size();
+  const ShareId leaf = child(account_share(declared_.empty() ? user : account), account, user);
+  if (shares_.size() == known) return leaf;
+
+  limit_jobs(leaf, "", policy_.max_jobs_per_user);
+  for (const auto& config : policy_.accounts) {
+    if (!nests_in(account, config.name)) continue;
+    limit_jobs(leaf, config.name, config.max_jobs_per_user);
+    at(leaf).preemptible |= config.preemptible;
+  }
+  return leaf;
 }
 
-void ShareTree::open(ShareId share, const Placement& placement, Time now) {
-  upwards(share, [&](Node& node) {
-    node.held += placement.resources;
-    node.ledger.open(placement.standard_cores(), placement.start, now);
+void ShareTree::set_capacity(const Resources& capacity, double standard_cores) {
+  capacity_ = capacity;
+  part_per_unit_ = use_at(1, capacity);
+  part_per_unit_[0] = standard_cores;
+  for (double& amount : part_per_unit_) amount = amount > 0 ? 1 / amount : 0;
+}
+
+Use ShareTree::parts_of(Use use) const {
+  for (std::size_t i = 0; i < use.size(); ++i) use[i] *= part_per_unit_[i];
+  return use;
+}
+
+void ShareTree::hold(ShareId id, const std::string& cluster, const Resources& amount, int sign) {
+  for (const std::size_t quota : at(id).quotas) quotas_[quota].running += sign;
+  upwards(id, [&](Share& share) {
+    share.held += amount * sign;
+    if (!share.min_cluster || share.min_cluster == cluster) share.held_for_min += amount * sign;
   });
 }
 
-void ShareTree::close(ShareId share, const Placement& placement, Time end, Time now) {
-  upwards(share, [&](Node& node) {
-    node.held -= placement.resources;
-    node.ledger.close(placement.standard_cores(), end, now);
-  });
+void ShareTree::open(ShareId id, const std::string& cluster, const Placement& placement, Time now) {
+  hold(id, cluster, placement.resources, 1);
+  const Use rate = use_at(placement.speed, placement.resources);
+  upwards(id, [&](Share& share) { share.ledger.open(rate, placement.start, now); });
 }
 
-void ShareTree::charge(ShareId share, double standard_cores, Time start, Time end, Time now) {
-  upwards(share, [&](Node& node) { node.ledger.charge(standard_cores, start, end, now); });
+void ShareTree::close(ShareId id, const std::string& cluster, const Placement& placement, Time end,
+                      Time now) {
+  hold(id, cluster, placement.resources, -1);
+  const Use rate = use_at(placement.speed, placement.resources);
+  upwards(id, [&](Share& share) { share.ledger.close(rate, end, now); });
 }
 
-void ShareTree::add_pending(ShareId share, std::int64_t tasks) {
-  upwards(share, [&](Node& node) { node.pending += tasks; });
+void ShareTree::charge(ShareId id, const Use& rate, Time start, Time end, Time now) {
+  upwards(id, [&](Share& share) { share.ledger.charge(rate, start, end, now); });
 }
 
 Resources ShareTree::ceiling(const std::string& account) const {
-  Resources room = unlimited();
+  Resources room = unbounded;
   for (const auto& config : policy_.accounts) {
-    if ((account + "/").starts_with(config.name + "/"))
-      narrow(room, with_declared(room, config.max));
+    if (nests_in(account, config.name)) room = least_of(room, with_declared(room, config.max));
   }
   return room;
 }
 
-Resources ShareTree::headroom(ShareId share) const {
-  Resources room = unlimited();
-  for (const Node* node = &at(share); node != nullptr; node = node->parent) {
-    narrow(room, node->max - node->held);
+Resources ShareTree::headroom(ShareId id) const {
+  Resources room = unbounded;
+  for (; id != whole_site; id = (*this)[id].parent) {
+    const Share& share = (*this)[id];
+    for (const auto& [name, amount, in_bytes] : resource_kinds) {
+      if (share.max.*amount == no_bound) continue;
+      room.*amount =
+          std::clamp<std::int64_t>(share.max.*amount - share.held.*amount, 0, room.*amount);
+    }
   }
   return room;
 }
 
-void ShareTree::set_contending(ShareId share, bool contending) {
-  const std::int64_t change = (contending ? 1 : 0) - at(share).contenders;
-  upwards(share, [&](Node& node) { node.contenders += change; });
+bool ShareTree::at_job_limit(ShareId id) const {
+  return std::ranges::any_of((*this)[id].quotas, [&](std::size_t quota) {
+    return quotas_[quota].running >= quotas_[quota].most;
+  });
 }
 
-std::optional<ShareId> ShareTree::neediest(Time now) {
-  Node* node = &nodes_.front();
-  if (node->contenders == 0) return std::nullopt;
-  const auto standing = [now](Node* each) {
-    const double used = each->ledger.used(now) + (each->ledger.rate() * head_start_seconds);
-    return std::tuple(within(each->min, each->held), used / each->weight, -each->weight);
-  };
-  while (!node->user) {
-    auto contending = node->children | std::views::values |
-                      std::views::filter([](const Node* each) { return each->contenders > 0; });
-    node = *std::ranges::min_element(contending, {}, standing);
-  }
-  return node->id;
+void ShareTree::add_pending(ShareId id, std::int64_t tasks, double core_seconds_each) {
+  upwards(id, [&](Share& share) {
+    share.pending += tasks;
+    share.backlog =
+        share.pending == 0 ? 0 : share.backlog + (static_cast<double>(tasks) * core_seconds_each);
+  });
 }
 
-std::vector<ShareView> ShareTree::views(const Resources& site, Time now) {
-  std::vector<ShareView> rows;
-  const double all_used = nodes_.front().ledger.used(now);
-  std::vector<std::pair<Node*, double>> to_visit{{&nodes_.front(), 1.0}};
-  while (!to_visit.empty()) {
-    const auto [node, entitlement] = to_visit.back();
-    to_visit.pop_back();
-    const Node* parent = node->parent;
-    if (parent != nullptr && (parent->children.size() > 1 || parent->account != node->account)) {
-      const double used = node->ledger.used(now);
-      rows.push_back({node->account, node->user, node->weight, entitlement, used,
-                      all_used > 0 ? used / all_used : 0, dominant_share(node->held, site),
-                      node->held.cores, node->pending});
+void ShareTree::set_contending(ShareId id, bool contending) {
+  while (std::exchange(at(id).contends, contending) != contending && id != whole_site) {
+    Share& parent = at(at(id).parent);
+    if (contending) {
+      parent.contenders.push_back(id);
+    } else {
+      std::erase(parent.contenders, id);
     }
-    double weights = 0;
-    for (const auto& [key, below] : node->children) weights += below->weight;
-    for (const auto& [key, below] : std::views::reverse(node->children)) {
-      to_visit.emplace_back(below, entitlement * below->weight / weights);
-    }
+    if (parent.contenders.size() < 2) parent.contested_since.reset();
+    contending = !parent.contenders.empty();
+    id = at(id).parent;
   }
-  return rows;
+}
+
+void ShareTree::date_contest(ShareId id, Time time) {
+  Share& share = at(id);
+  if (share.contenders.size() >= 2 && !share.contested_since) share.contested_since = time;
 }
 
 }  // namespace braid

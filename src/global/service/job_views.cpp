@@ -2,20 +2,22 @@
 
 #include "common/base/failure.hpp"
 #include "common/job/output_path.hpp"
+#include "common/os/process.hpp"
+#include "global/core/explanation.hpp"
 
 namespace braid {
 namespace {
 
 /// A view, with what a summary needs to know of it.
-struct Part {
+struct Piece {
   JobView view;
   std::int64_t tasks = 1;
 };
 
 /// Makes the views of one job's tasks.
-class Parts {
+class Pieces {
  public:
-  Parts(JobView blank, const Request& request, bool is_array, const TaskSet* only)
+  Pieces(JobView blank, const Request& request, bool is_array, const TaskSet* only)
       : blank_(std::move(blank)), is_array_(is_array), only_(only) {
     blank_.tasks = request.tasks;
     blank_.cores = request.cores();
@@ -42,26 +44,31 @@ class Parts {
     }
   }
 
-  void add_live(const Scheduler& scheduler, const Job& job) {
+  void add_live(RootState& root, const Job& job, Time now) {
+    const Scheduler& scheduler = root.scheduler;
     for (const Attempt* attempt : scheduler.attempts_of(job.id))
       add_attempt(*attempt, State::Running);
     if (JobView* view = add_tasks(job.waiting, State::Pending, job.attempts_made)) {
-      view->reason = Scheduler::reason_for(job);
+      view->reason = reason_for(scheduler.board(), job, now).word;
+      const Forecast& starts = root.forecast(now);
+      if (starts.contains(job.id) && (only_ == nullptr || only_->contains(job.waiting.first()))) {
+        view->expected_start = starts.at(job.id).start;
+      }
     }
   }
 
   [[nodiscard]] const JobView& blank() const { return blank_; }
-  std::vector<Part> take() { return std::move(parts_); }
+  std::vector<Piece> take() { return std::move(pieces_); }
 
  private:
   JobView* add_attempt(const Attempt& attempt, State state) {
     if (only_ != nullptr && !only_->contains(attempt.id.task)) return nullptr;
     const Placement& at = attempt.placement;
-    JobView& view = parts_.emplace_back(blank_).view;
+    JobView& view = pieces_.emplace_back(blank_).view;
     if (is_array_) view.array_task_id = attempt.id.task;
     view.state = state;
     view.cluster = attempt.cluster;
-    if (!at.node.empty()) view.nodes = std::vector{at.node};
+    if (!at.nodes.empty()) view.nodes = std::vector{at.nodes};
     view.start = at.start;
     view.attempts = attempt.id.number;
     view.cores = at.resources.cores;
@@ -75,7 +82,7 @@ class Parts {
   JobView* add_tasks(TaskSet tasks, State state, const std::map<int, int>& attempts_made) {
     if (only_ != nullptr) tasks = tasks.extract(*only_);
     if (tasks.empty()) return nullptr;
-    JobView& view = parts_.emplace_back(blank_, tasks.size()).view;
+    JobView& view = pieces_.emplace_back(blank_, tasks.size()).view;
     view.state = state;
     if (tasks.size() > 1) {
       view.array_tasks = tasks.text();
@@ -90,7 +97,7 @@ class Parts {
   bool is_array_;
   const TaskSet* only_;
   std::map<int, int> interrupted_;
-  std::vector<Part> parts_;
+  std::vector<Piece> pieces_;
 };
 
 JobView blank_view(const StoredJob& job) {
@@ -101,41 +108,44 @@ JobView blank_view(const StoredJob& job) {
           .submit = job.submit};
 }
 
-std::vector<Part> parts_of(RootState& root, const StoredJob& job,
-                           const std::optional<TaskSet>& only) {
-  Parts parts(blank_view(job), job.spec.request, !job.spec.array.empty(), only ? &*only : nullptr);
-  parts.add_history(root.store.history(job.id));
-  if (const Job* live = root.scheduler.queue().find(job.id)) parts.add_live(root.scheduler, *live);
-  return parts.take();
+std::vector<Piece> pieces_of(RootState& root, const StoredJob& job,
+                             const std::optional<TaskSet>& only) {
+  Pieces pieces(blank_view(job), job.spec.request, !job.spec.array.empty(),
+                only ? &*only : nullptr);
+  pieces.add_history(root.store.history(job.id));
+  if (const Job* live = root.scheduler.queue().find(job.id))
+    pieces.add_live(root, *live, wall_time());
+  return pieces.take();
 }
 
 /// Sums several tasks up. It runs until all have ended, and then takes after the first that did
 /// not complete.
-ShownJob summary_of(const std::vector<Part>& parts, const Selection& selection) {
-  const auto precedence = [](const Part& part) {
-    const State state = part.view.state;
+ShownJob summary_of(const std::vector<Piece>& pieces, const Selection& selection) {
+  const auto precedence = [](const Piece& piece) {
+    const State state = piece.view.state;
     return std::tuple(state != State::Running, state != State::Pending, state == State::Completed);
   };
-  const JobView& lead = std::ranges::min_element(parts, {}, precedence)->view;
+  const JobView& lead = std::ranges::min_element(pieces, {}, precedence)->view;
   JobView view =
-      Parts(blank_view(selection.job), selection.job.spec.request, true, nullptr).blank();
+      Pieces(blank_view(selection.job), selection.job.spec.request, true, nullptr).blank();
   view.array_tasks = selection.tasks ? selection.tasks->text() : selection.job.spec.array;
   view.state = lead.state;
   view.reason = lead.reason;
   view.exit_code = lead.exit_code;
+  view.expected_start = lead.expected_start;
 
   std::map<State, std::int64_t> counts;
   std::set<std::string> clusters;
   std::set<std::string> nodes;
-  for (const auto& [part, tasks] : parts) {
-    counts[part.state] += tasks;
-    view.attempts += part.attempts;
-    if (part.start) view.start = std::min(*part.start, view.start.value_or(never));
-    if (has_ended(view.state)) view.end = std::max(view.end, part.end);
-    if (part.cpu_seconds) view.cpu_seconds = view.cpu_seconds.value_or(0) + *part.cpu_seconds;
-    view.max_rss = std::max(view.max_rss, part.max_rss);
-    if (part.cluster) clusters.insert(*part.cluster);
-    if (part.nodes) nodes.insert(part.nodes->begin(), part.nodes->end());
+  for (const auto& [piece, tasks] : pieces) {
+    counts[piece.state] += tasks;
+    view.attempts += piece.attempts;
+    if (piece.start) view.start = std::min(*piece.start, view.start.value_or(never));
+    if (has_ended(view.state)) view.end = std::max(view.end, piece.end);
+    if (piece.cpu_seconds) view.cpu_seconds = view.cpu_seconds.value_or(0) + *piece.cpu_seconds;
+    view.max_rss = std::max(view.max_rss, piece.max_rss);
+    if (piece.cluster) clusters.insert(*piece.cluster);
+    if (piece.nodes) nodes.insert(piece.nodes->begin(), piece.nodes->end());
   }
   if (!clusters.empty())
     view.cluster = fmt::format("{}", fmt::join(clusters.begin(), clusters.end(), ","));
@@ -170,34 +180,35 @@ bool has_ended(const RootState& root, const Selection& selection) {
 
 std::vector<JobView> list_jobs(RootState& root, bool ended_too) {
   std::vector<JobView> views;
-  const auto add = [&](std::vector<Part> parts) {
-    for (Part& part : parts) views.push_back(std::move(part.view));
+  const auto add = [&](std::vector<Piece> pieces) {
+    for (Piece& piece : pieces) views.push_back(std::move(piece.view));
   };
   if (ended_too) {
-    root.store.each_job([&](const StoredJob& job) { add(parts_of(root, job, std::nullopt)); });
+    root.store.each_job([&](const StoredJob& job) { add(pieces_of(root, job, std::nullopt)); });
     return views;
   }
-  const ShareTree& shares = root.scheduler.shares();
+  const ShareTree& shares = root.scheduler.board().shares;
+  const Time now = wall_time();
   views.reserve(root.scheduler.queue().jobs().size());
   for (const auto& [id, job] : root.scheduler.queue().jobs()) {
     const Line& line = *job.line;
-    Parts parts({.id = id,
-                 .name = job.name,
-                 .user = shares.user_of(line.share),
-                 .account = shares.account_of(line.share),
-                 .submit = job.submit},
-                line.shape.request, job.is_array, nullptr);
-    parts.add_live(root.scheduler, job);
-    add(parts.take());
+    Pieces pieces({.id = id,
+                   .name = job.name,
+                   .user = *shares[line.share].user,
+                   .account = shares[line.share].account,
+                   .submit = job.submit},
+                  line.shape.request, job.is_array, nullptr);
+    pieces.add_live(root, job, now);
+    add(pieces.take());
   }
   return views;
 }
 
 ShownJob show_job(RootState& root, const Selection& selection) {
   const JobSpec& spec = selection.job.spec;
-  const auto parts = parts_of(root, selection.job, selection.tasks);
-  const bool single = parts.size() == 1 && parts.front().tasks == 1;
-  ShownJob shown = single ? ShownJob{parts.front().view} : summary_of(parts, selection);
+  const auto pieces = pieces_of(root, selection.job, selection.tasks);
+  const bool single = pieces.size() == 1 && pieces.front().tasks == 1;
+  ShownJob shown = single ? ShownJob{pieces.front().view} : summary_of(pieces, selection);
   shown.detail.directory = spec.directory;
   shown.detail.command = spec.command;
   shown.detail.notes = spec.notes;
@@ -211,13 +222,29 @@ ShownJob show_job(RootState& root, const Selection& selection) {
   return shown;
 }
 
+WhyView explain_job(RootState& root, const Selection& selection) {
+  const Time now = wall_time();
+  const Job* job = root.scheduler.queue().find(selection.job.id);
+  if (job != nullptr && !job->waiting.empty() &&
+      (!selection.tasks || job->waiting.intersects(*selection.tasks))) {
+    return explain(root.scheduler.board(), *job, now);
+  }
+  const JobView view = show_job(root, selection).view;
+  const std::string where = view.cluster ? " on " + *view.cluster : "";
+  return {.id = view.id,
+          .state = view.state,
+          .explanation = view.reason.value_or(has_ended(view.state) ? "it has ended" + where
+                                                                    : "it has started" + where),
+          .as_of = now};
+}
+
 std::vector<std::string> list_outputs(RootState& root, const Selection& selection, bool errors) {
   std::vector<std::string> files;
   std::set<std::string> seen;
   const auto add = [&](const Attempt& attempt) {
-    if (!selection.has(attempt.id.task) || attempt.placement.node.empty()) return;
+    if (!selection.has(attempt.id.task) || attempt.placement.nodes.empty()) return;
     const auto paths =
-        output_paths(selection.job.spec, selection.job.user, attempt.id, attempt.placement.node);
+        output_paths(selection.job.spec, selection.job.user, attempt.id, attempt.placement.nodes);
     const std::string& file = errors ? paths.error : paths.output;
     if (seen.insert(file).second) files.push_back(file);
   };

@@ -24,6 +24,7 @@ std::vector<JobView> list_jobs(RootState& root, bool ended_too);
 /// One view of the selection. Several tasks are summed up in it.
 ShownJob show_job(RootState& root, const Selection& selection);
 
+WhyView explain_job(RootState& root, const Selection& selection);
 std::vector<std::string> list_outputs(RootState& root, const Selection& selection, bool errors);
 
 }  // namespace braid

@@ -5,6 +5,9 @@
 #include "common/base/failure.hpp"
 #include "common/os/process.hpp"
 #include "global/core/admission.hpp"
+#include "global/core/explanation.hpp"
+#include "global/core/share_report.hpp"
+#include "global/service/site_changes.hpp"
 
 namespace braid {
 
@@ -23,7 +26,16 @@ Service::Service(Reactor& reactor, RootState& root, Probing& probing, Checkpoint
           [this](ClientId client) { waiters_.forget(client); }),
       waiters_(root, clients_) {}
 
-void Service::handle(ClientId client, SubmitJob& request) {
+template <class Request>
+void Service::handle(ClientId client, Request& request) {
+  if constexpr (requires { answer(request); }) {
+    clients_.reply(client, answer(request));
+  } else {
+    begin(client, request);
+  }
+}
+
+JobId Service::answer(SubmitJob& request) {
   Submission& submission = request.submission;
   submission.user = owner_;
   root_.scheduler.admit(submission.spec, submission.user);
@@ -32,68 +44,110 @@ void Service::handle(ClientId client, SubmitJob& request) {
   const JobId id = root_.store.add_job(submission, now);
   root_.scheduler.add({id, now, submission.user, std::move(submission.spec), std::move(tasks)},
                       now);
-  clients_.reply(client, id);
+  return id;
 }
 
-void Service::handle(ClientId client, const ListJobs& request) {
-  clients_.reply(client, list_jobs(root_, request.ended_too));
+WhyView Service::answer(TryJob& request) {
+  root_.scheduler.admit(request.spec, owner_);
+  const Time now = wall_time();
+  WhyView view;
+  root_.scheduler.try_out(
+      {JobId{INT64_MAX}, now, owner_, request.spec, tasks_of(request.spec)}, now,
+      [&](const Job& job) { view = explain(root_.scheduler.board(), job, now); });
+  view.id.reset();
+  return view;
 }
 
-void Service::handle(ClientId client, const ShowJob& request) {
-  clients_.reply(client, show_job(root_, select(root_, request.job)));
+WhyView Service::answer(const ExplainJob& request) {
+  return explain_job(root_, select(root_, request.job));
 }
 
-void Service::handle(ClientId client, const ListOutputs& request) {
-  clients_.reply(client, list_outputs(root_, select(root_, request.job), request.errors));
+std::vector<JobView> Service::answer(const ListJobs& request) {
+  return list_jobs(root_, request.ended_too);
 }
 
-void Service::handle(ClientId client, const WaitForJobs& request) { waiters_.add(client, request); }
+ShownJob Service::answer(const ShowJob& request) {
+  return show_job(root_, select(root_, request.job));
+}
 
-void Service::handle(ClientId client, const CancelJobs& request) {
+std::vector<std::string> Service::answer(const ListOutputs& request) {
+  return list_outputs(root_, select(root_, request.job), request.errors);
+}
+
+Done Service::answer(const CancelJobs& request) {
   std::vector<Selection> selections;
   selections.reserve(request.jobs.size());
   for (const JobRef& ref : request.jobs) selections.push_back(select(root_, ref));
   for (const auto& [job, tasks] : selections) root_.scheduler.cancel(job.id, tasks, wall_time());
   root_.settle();
-  clients_.reply(client, Done{});
+  return {};
 }
 
-void Service::handle(ClientId client, const ListClusters& /*request*/) {
-  clients_.reply(client, cluster_views(root_.scheduler.layout(), probing_.node_views()));
+std::vector<ClusterView> Service::answer(const ListClusters& /*request*/) {
+  return cluster_views(root_.scheduler.layout(), probing_.node_views());
 }
 
-void Service::handle(ClientId client, const ListNodes& request) {
+std::vector<NodeView> Service::answer(const ListNodes& request) {
   const Layout& layout = root_.scheduler.layout();
   check_cluster_names(layout, request.clusters);
   std::set<std::string> wanted;
-  for (const std::size_t cluster : clusters_named(layout, request.clusters))
+  for (const std::size_t cluster : clusters_named(layout, request.clusters)) {
     wanted.insert(layout[cluster].name);
+  }
   auto nodes = probing_.node_views();
   std::erase_if(nodes, [&](const NodeView& node) { return !wanted.contains(node.cluster); });
-  clients_.reply(client, std::move(nodes));
+  root_.closures.mark(nodes, wall_time());
+  return nodes;
 }
 
-void Service::handle(ClientId client, const ListShares& /*request*/) {
-  clients_.reply(client, root_.share_views(wall_time()));
+std::vector<ShareView> Service::answer(const ListShares& /*request*/) {
+  return share_views(root_.scheduler.board().shares, wall_time());
 }
 
-void Service::handle(ClientId client, const ProbeNodes& request) {
+Done Service::answer(const Reload& request) {
+  reload(root_, request.file, wall_time());
+  return {};
+}
+
+Closed Service::answer(const CloseNodes& request) {
+  return close_nodes(root_, request.closure, wall_time());
+}
+
+Done Service::answer(const ResumeNodes& request) {
+  resume_nodes(root_, request.nodes, wall_time());
+  return {};
+}
+
+std::vector<Closure> Service::answer(const ListWindows& /*request*/) {
+  std::vector<Closure> windows = root_.closures.all;
+  std::erase_if(windows, [now = wall_time()](const Closure& each) { return each.end <= now; });
+  return windows;
+}
+
+Done Service::answer(const CancelWindow& request) {
+  cancel_window(root_, request.id, wall_time());
+  return {};
+}
+
+std::vector<ProbeView> Service::answer(const RecordHpl& request) {
+  return probing_.record_hpl(request.node, request.results);
+}
+
+void Service::begin(ClientId client, const WaitForJobs& request) { waiters_.add(client, request); }
+
+void Service::begin(ClientId client, const ProbeNodes& request) {
   check_cluster_names(root_.scheduler.layout(), request.clusters);
   probing_.probe_again(
       clusters_named(root_.scheduler.layout(), request.clusters),
       [this, client](std::vector<ProbeView> views) { clients_.reply(client, std::move(views)); });
 }
 
-void Service::handle(ClientId client, const RecordHpl& request) {
-  clients_.reply(client, probing_.record_hpl(request.node, request.results));
-}
-
-void Service::handle(ClientId client, const RefreshUsage& /*request*/) {
+void Service::begin(ClientId client, const RefreshUsage& /*request*/) {
   checkpoints_.refresh([this, client](const std::optional<std::string>& error) {
     clients_.reply(client, error ? ClientReply{Refusal{*error}} : ClientReply{Done{}});
   });
 }
 
-void Service::handle(ClientId client, const StopSite& request) { on_stop_(client, request); }
+void Service::begin(ClientId client, const StopSite& request) { on_stop_(client, request); }
 
 }  // namespace braid

@@ -18,19 +18,32 @@ class Service {
   Waiters& waiters() { return waiters_; }
 
  private:
-  void handle(ClientId client, SubmitJob& request);
-  void handle(ClientId client, const ListJobs& request);
-  void handle(ClientId client, const ShowJob& request);
-  void handle(ClientId client, const ListOutputs& request);
-  void handle(ClientId client, const WaitForJobs& request);
-  void handle(ClientId client, const CancelJobs& request);
-  void handle(ClientId client, const ListClusters& request);
-  void handle(ClientId client, const ListNodes& request);
-  void handle(ClientId client, const ListShares& request);
-  void handle(ClientId client, const ProbeNodes& request);
-  void handle(ClientId client, const RecordHpl& request);
-  void handle(ClientId client, const RefreshUsage& request);
-  void handle(ClientId client, const StopSite& request);
+  // Each of these is answered at once.
+  JobId answer(SubmitJob& request);
+  WhyView answer(TryJob& request);
+  WhyView answer(const ExplainJob& request);
+  std::vector<JobView> answer(const ListJobs& request);
+  ShownJob answer(const ShowJob& request);
+  std::vector<std::string> answer(const ListOutputs& request);
+  Done answer(const CancelJobs& request);
+  std::vector<ClusterView> answer(const ListClusters& request);
+  std::vector<NodeView> answer(const ListNodes& request);
+  std::vector<ShareView> answer(const ListShares& request);
+  Done answer(const Reload& request);
+  Closed answer(const CloseNodes& request);
+  Done answer(const ResumeNodes& request);
+  std::vector<Closure> answer(const ListWindows& request);
+  Done answer(const CancelWindow& request);
+  std::vector<ProbeView> answer(const RecordHpl& request);
+
+  // These are answered when their work is done.
+  void begin(ClientId client, const WaitForJobs& request);
+  void begin(ClientId client, const ProbeNodes& request);
+  void begin(ClientId client, const RefreshUsage& request);
+  void begin(ClientId client, const StopSite& request);
+
+  template <class Request>
+  void handle(ClientId client, Request& request);
 
   RootState& root_;
   Probing& probing_;

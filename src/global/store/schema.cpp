@@ -31,14 +31,14 @@ constexpr const char* tables = R"(
     script INTEGER NOT NULL, environment INTEGER NOT NULL);
 
   CREATE TABLE running (
-    job INTEGER, task INTEGER, number INTEGER, epoch INTEGER, cluster TEXT, node TEXT,
+    job INTEGER, task INTEGER, number INTEGER, epoch INTEGER, cluster TEXT, nodes TEXT,
     cores INTEGER, memory INTEGER, scratch INTEGER, gpus INTEGER, speed REAL, time_limit INTEGER,
     start INTEGER, stop_as TEXT, PRIMARY KEY (job, task)) WITHOUT ROWID;
 
   -- Ended attempts. Rows are only ever added, so a row number marks a moment in the history.
   CREATE TABLE attempts (
     row INTEGER PRIMARY KEY,
-    job INTEGER, task INTEGER, number INTEGER, epoch INTEGER, cluster TEXT, node TEXT,
+    job INTEGER, task INTEGER, number INTEGER, epoch INTEGER, cluster TEXT, nodes TEXT,
     cores INTEGER, memory INTEGER, scratch INTEGER, gpus INTEGER, speed REAL, time_limit INTEGER,
     start INTEGER, outcome TEXT, exit_code INTEGER, reason TEXT, end INTEGER, cpu_seconds REAL,
     max_rss INTEGER, max_scratch INTEGER, ends_task INTEGER, UNIQUE (job, task, number));
@@ -46,6 +46,9 @@ constexpr const char* tables = R"(
   -- Tasks that were cancelled while they waited.
   CREATE TABLE cancellations (job INTEGER, tasks TEXT, time INTEGER);
   CREATE INDEX cancellations_by_job ON cancellations (job);
+
+  -- Maintenance windows, and drains, which have no end. Nodes are joined by commas.
+  CREATE TABLE closures (id INTEGER PRIMARY KEY, nodes TEXT, start INTEGER, end INTEGER, reason TEXT);
 
   CREATE TABLE kind_ratings (kind TEXT PRIMARY KEY, speed REAL, dissent INTEGER);
   CREATE TABLE node_ratings (node TEXT PRIMARY KEY, kind TEXT, gflops_per_core REAL, kernel TEXT);
@@ -85,7 +88,7 @@ void bind_attempt(Query& query, const Attempt& attempt) {
   const auto& [job, task, number, epoch] = attempt.id;
   const Placement& at = attempt.placement;
   const auto& [cores, memory, scratch, gpus] = at.resources;
-  query.bind_all(job, task, number, epoch, attempt.cluster, at.node, cores, memory, scratch, gpus,
+  query.bind_all(job, task, number, epoch, attempt.cluster, at.nodes, cores, memory, scratch, gpus,
                  at.speed, at.time_limit, at.start);
 }
 
@@ -94,7 +97,7 @@ Attempt read_attempt(Query& query) {
   auto& [job, task, number, epoch] = attempt.id;
   Placement& at = attempt.placement;
   auto& [cores, memory, scratch, gpus] = at.resources;
-  query.read(job, task, number, epoch, attempt.cluster, at.node, cores, memory, scratch, gpus,
+  query.read(job, task, number, epoch, attempt.cluster, at.nodes, cores, memory, scratch, gpus,
              at.speed, at.time_limit, at.start);
   return attempt;
 }

@@ -16,7 +16,7 @@ JobSpec spec_from(std::string_view stored);
 
 /// The columns that `running` and `attempts` share, in the order of `bind_attempt`.
 inline constexpr std::string_view attempt_columns =
-    "job, task, number, epoch, cluster, node, cores, memory, scratch, gpus, speed, time_limit, "
+    "job, task, number, epoch, cluster, nodes, cores, memory, scratch, gpus, speed, time_limit, "
     "start";
 void bind_attempt(Query& query, const Attempt& attempt);
 Attempt read_attempt(Query& query);

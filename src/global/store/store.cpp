@@ -7,6 +7,7 @@
 
 #include "common/base/failure.hpp"
 #include "common/base/overloaded.hpp"
+#include "common/base/text.hpp"
 #include "global/store/schema.hpp"
 
 namespace braid {
@@ -224,15 +225,34 @@ void Store::each_open_job(const std::function<void(JobEntry)>& visit) {
   }
 }
 
-void Store::each_charge_since(Time since, const std::function<void(const PastCharge&)>& visit) {
-  for (Query row = sql_.query("SELECT user, account, cores * speed, start, end FROM attempts "
-                              "JOIN jobs ON jobs.id = job WHERE end > ? AND outcome != ?",
-                              since, State::NodeFail);
-       row.next();) {
-    PastCharge charge;
-    row.read(charge.user, charge.account, charge.standard_cores, charge.start, charge.end);
-    visit(charge);
+void Store::each_ended_since(Time since, const std::function<void(const PastAttempt&)>& visit) {
+  static const std::string ended = fmt::format(
+      "SELECT {}, {}, user, account FROM attempts JOIN jobs ON jobs.id = job WHERE end > ? "
+      "ORDER BY row",
+      attempt_columns, end_columns);
+  for (Query row = sql_.query(ended, since); row.next();) {
+    PastAttempt past{read_ended(row)};
+    row.read(past.user, past.account);
+    visit(past);
   }
+}
+
+void Store::save(const std::vector<Closure>& closures) {
+  writing().run("DELETE FROM closures");
+  for (const auto& [id, nodes, start, end, reason] : closures) {
+    writing().run("INSERT INTO closures VALUES (?, ?, ?, ?, ?)", id, join(nodes, ","), start, end,
+                  reason);
+  }
+}
+
+std::vector<Closure> Store::closures() {
+  std::vector<Closure> closures;
+  for (Query row = sql_.query("SELECT id, nodes, start, end, reason FROM closures"); row.next();) {
+    Closure& closure = closures.emplace_back(row.get<std::int64_t>());
+    closure.nodes = split(row.get<std::string>(), ',');
+    row.read(closure.start, closure.end, closure.reason);
+  }
+  return closures;
 }
 
 std::int64_t Store::last_attempt_row() {

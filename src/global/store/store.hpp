@@ -7,6 +7,7 @@
 #include <functional>
 
 #include "common/hpl/result.hpp"
+#include "common/protocol/views.hpp"
 #include "global/core/ratings.hpp"
 #include "global/core/scheduler.hpp"
 #include "global/store/sqlite.hpp"
@@ -27,12 +28,10 @@ struct JobHistory {
   std::vector<TasksCancelled> cancellations;
 };
 
-struct PastCharge {
+struct PastAttempt {
+  AttemptEnded ended;
   std::string user;
   std::string account;
-  double standard_cores = 0;
-  Time start;
-  Time end;
 };
 
 struct ProbeRun {
@@ -58,6 +57,7 @@ class Store {
   JobId add_job(const Submission& submission, Time now);
   void apply(const Record& record);
   void save(const Ratings& ratings);
+  void save(const std::vector<Closure>& closures);
   void add_probe(const ProbeRun& run);
 
   [[nodiscard]] bool has_uncommitted() const { return database_.in_transaction(); }
@@ -68,7 +68,8 @@ class Store {
   JobHistory history(JobId id);
   void each_job(const std::function<void(const StoredJob&)>& visit);
   void each_open_job(const std::function<void(JobEntry)>& visit);
-  void each_charge_since(Time since, const std::function<void(const PastCharge&)>& visit);
+  void each_ended_since(Time since, const std::function<void(const PastAttempt&)>& visit);
+  std::vector<Closure> closures();
   Ratings ratings();
   std::vector<ProbeRun> probes();
 

@@ -1,6 +1,7 @@
 #include "global/usage/checkpoints.hpp"
 
 #include "common/os/process.hpp"
+#include "global/core/share_report.hpp"
 
 namespace braid {
 namespace {
@@ -48,7 +49,7 @@ void Checkpoints::write() {
   UsageSnapshot snapshot{.as_of = now,
                          .last_attempt_row = root_.store.last_attempt_row(),
                          .probes = root_.store.probes(),
-                         .shares = root_.share_views(now),
+                         .shares = share_views(root_.scheduler.board().shares, now),
                          .leader_segments = std::exchange(segments_, {})};
   for (const auto& [id, attempt] : root_.scheduler.attempts()) snapshot.running.push_back(attempt);
 

@@ -29,7 +29,7 @@ JobRow job_row(const Attempt& attempt, const Outcome& outcome, Query& row) {
       .id = number(attempt.id.job),
       .attempt = attempt.id.number,
       .cluster = attempt.cluster,
-      .nodes = at.node,
+      .nodes = at.nodes,
       .state = std::string(name_of(outcome.state)),
       .exit_code = outcome.exit_code.value_or(-1),
       .submit = to_seconds(row.get<Time>()),

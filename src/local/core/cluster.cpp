@@ -5,115 +5,61 @@
 #include "common/base/failure.hpp"
 
 namespace braid {
-namespace {
 
-std::set<int> first_numbers(std::int64_t count) {
-  const auto numbers = std::views::iota(0, static_cast<int>(count));
-  return {numbers.begin(), numbers.end()};
+Cluster::Cluster(const ClusterLayout& layout)
+    : nodes_(layout.nodes), speeds_(nodes_.size()), closures_(nodes_.size()) {
+  describe_nodes();
 }
 
-std::vector<int> lowest(const std::set<int>& free, std::int64_t count) {
-  invariant(count <= std::ssize(free), "no core or GPU is booked twice");
-  return {free.begin(), std::next(free.begin(), count)};
-}
-
-/// A job that was kept over a restart may hold numbers that the node no longer has.
-void give_back(std::set<int>& free, const std::vector<int>& held, std::int64_t capacity) {
-  for (const int index : held) {
-    if (index < capacity) free.insert(index);
+void Cluster::describe_nodes() {
+  auto& groups = unreported_.nodes.emplace();
+  for (std::size_t i = 0; i < nodes_.size(); ++i) {
+    append_node(groups, {nodes_[i].capacity, speeds_.at(i), closures_.at(i)});
   }
+  offer_.set_nodes(groups);
 }
 
-}  // namespace
+void Cluster::book(Booking booking) {
+  unreported_.booked.push_back(booking);
+  offer_.book(std::move(booking));
+}
 
-Cluster::Cluster(const ClusterLayout& layout) {
-  for (const NodeLayout& node : layout.nodes) {
-    nodes_.push_back({node.name,
-                      {.free = node.capacity, .capacity = node.capacity},
-                      first_numbers(node.capacity.cores),
-                      first_numbers(node.capacity.gpus)});
+std::string Cluster::names_of(const Allocation& allocation) const {
+  std::string names;
+  for (const Part& part : allocation) {
+    for (const NodeLayout& node : std::span(nodes_).subspan(part.first, part.count)) {
+      if (!names.empty()) names += ',';
+      names += node.name;
+    }
   }
-}
-
-template <class Change>
-void Cluster::edit(Node& node, Change change) {
-  const auto count = [&](int sign) {
-    if (node.offer.speed == 0) return;
-    add_nodes(offer_, node.offer, sign);
-    add_nodes(unreported_, node.offer, sign);
-    owes_change_ = true;
-  };
-  count(-1);
-  change(node.offer);
-  count(1);
-}
-
-Cluster::Node& Cluster::node_like(const NodeOffer& offer) {
-  return *std::ranges::find(nodes_, offer, &Node::offer);
-}
-
-void Cluster::occupy(std::size_t node, const AttemptId& attempt, const Placement& placement) {
-  tenants_[attempt] = {node, placement, {attempt}};
-  Node& host = nodes_[node];
-  for (const int core : placement.cores) host.free_cores.erase(core);
-  for (const int gpu : placement.gpus) host.free_gpus.erase(gpu);
-  edit(host, [&](NodeOffer& offer) {
-    book(offer, placement.resources, end_of(placement.start, placement.time_limit));
-  });
-}
-
-void Cluster::vacate(Tenant& tenant) {
-  tenant.running = false;
-  const Placement& placement = tenant.placement;
-  Node& host = nodes_[tenant.node];
-  give_back(host.free_cores, placement.cores, host.offer.capacity.cores);
-  give_back(host.free_gpus, placement.gpus, host.offer.capacity.gpus);
-  edit(host, [&](NodeOffer& offer) {
-    unbook(offer, placement.resources, end_of(placement.start, placement.time_limit));
-  });
+  return names;
 }
 
 void Cluster::obey(Start order, Time now) {
   if (tenants_.contains(order.attempt)) return;
-  ++orders_seen_;
-  owes_change_ = true;
-  const NodeOffer* chosen = node_to_start(offer_, order.demand, order.decided);
-  if (chosen == nullptr) {
+  const auto fit = offer_.fit(order.demand, order.decided);
+  if (!fit || !within(total_of(fit->nodes), order.counted)) {
     effects_.reports.emplace_back(Declined{order.attempt});
     return;
   }
-  const Node& node = node_like(*chosen);
-  const Resources need = need_on(node.offer.capacity, order.demand.request);
-  const Placement placement{node.name,
-                            need,
-                            node.offer.speed,
-                            limit_at(node.offer.speed, order.demand),
-                            now,
-                            lowest(node.free_cores, need.cores),
-                            lowest(node.free_gpus, need.gpus)};
-  const auto index = static_cast<std::size_t>(&node - nodes_.data());
-  occupy(index, order.attempt, placement);
-  invariant(within({}, node.offer.free), "no node is booked beyond its capacity");
-  effects_.orders.emplace_back(index, Launch{order.attempt, placement, std::move(order.payload)});
+  const Placement placement{names_of(fit->nodes), total_of(fit->nodes), fit->speed,
+                            limit_at(fit->speed, order.demand), now};
+  book({order.attempt, order.decided, end_of(order.decided, placement.time_limit), fit->nodes});
+  for (const Part& part : fit->nodes) {
+    invariant(within({}, offer_.runs().holding(part.first).free),
+              "no node is booked beyond its capacity");
+  }
+  const std::size_t node = fit->nodes.front().first;
+  tenants_[order.attempt] = {node, {order.attempt}};
+  effects_.orders.emplace_back(node, Launch{order.attempt, placement, std::move(order.payload)});
   effects_.reports.emplace_back(Placed{order.attempt, placement});
 }
 
-void Cluster::obey(const Reserve& order, Time /*now*/) {
-  ++orders_seen_;
-  owes_change_ = true;
-  for (Node& node : nodes_) {
-    if (node.offer.reservation) edit(node, [](NodeOffer& offer) { offer.reservation.reset(); });
-  }
-  if (!order.demand) return;
-  if (const NodeOffer* chosen = node_to_reserve(offer_, *order.demand, order.decided)) {
-    edit(node_like(*chosen), [&](NodeOffer& offer) { reserve_for(offer, *order.demand); });
-  }
-}
+void Cluster::obey(const Reserve& order, Time /*now*/) { offer_.reserve(order.demands); }
 
 void Cluster::obey(const Stop& order, Time /*now*/) {
-  const auto tenant = tenants_.find(order.attempt);
-  if (tenant != tenants_.end() && tenant->second.running)
-    effects_.orders.emplace_back(tenant->second.node, order);
+  if (offer_.booking_of(order.attempt) == nullptr) return;
+  effects_.orders.emplace_back(tenants_.at(order.attempt).node, order);
 }
 
 void Cluster::obey(const Stored& order, Time /*now*/) {
@@ -128,15 +74,24 @@ void Cluster::obey(const Measure& order, Time /*now*/) {
 }
 
 void Cluster::obey(const SetSpeeds& order, Time /*now*/) {
-  owes_change_ = true;
-  for (std::size_t i = 0; i < nodes_.size(); ++i) {
-    edit(nodes_[i], [&](NodeOffer& offer) { offer.speed = order.speeds.at(i); });
-  }
+  speeds_ = order.speeds;
+  rated_ = true;
+  describe_nodes();
+}
+
+void Cluster::obey(const SetClosures& order, Time /*now*/) {
+  closures_ = order.windows;
+  describe_nodes();
 }
 
 void Cluster::receive(std::size_t node, const Inventory& inventory) {
   for (const Placed& placed : inventory.running) {
-    occupy(node, placed.attempt, placed.placement);
+    const Placement& at = placed.placement;
+    tenants_[placed.attempt] = {node, {placed.attempt}};
+    book({placed.attempt,
+          at.start,
+          end_of(at.start, at.time_limit),
+          {{.first = static_cast<int>(node), .each = at.resources}}});
     inventory_.running.push_back(placed);
   }
   for (const Ended& ended : inventory.ended) {
@@ -155,7 +110,9 @@ void Cluster::receive(std::size_t /*node*/, const Progress& progress) {
 void Cluster::receive(std::size_t /*node*/, const Ended& ended) {
   const auto tenant = tenants_.find(ended.attempt);
   if (tenant == tenants_.end() || !tenant->second.running) return;
-  vacate(tenant->second);
+  tenant->second.running = false;
+  offer_.release(ended.attempt);
+  unreported_.released.push_back(ended.attempt);
   if (inventories_ == nodes_.size()) {
     effects_.reports.emplace_back(ended);
   } else {  // the root must not hear of the end before it hears that the attempt ran
@@ -171,11 +128,9 @@ void Cluster::receive(std::size_t /*node*/, const Measurement& measurement) {
 }
 
 ClusterEffects Cluster::take_effects() {
-  if (std::exchange(owes_change_, false)) {
-    OfferChange change{++change_number_, orders_seen_};
-    for (const auto& [node, added] : std::exchange(unreported_, {}))
-      change.groups.push_back({node, added});
-    effects_.reports.emplace_back(std::move(change));
+  const auto& [number, nodes, booked, released] = unreported_;
+  if (rated_ && (nodes || !booked.empty() || !released.empty())) {
+    effects_.reports.emplace_back(std::exchange(unreported_, {.number = number + 1}));
   }
   return std::exchange(effects_, {});
 }

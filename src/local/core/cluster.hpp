@@ -1,4 +1,4 @@
-// The leader's core: which node, cores and GPUs a job gets, and what the cluster can offer.
+// The leader's core: which nodes a job gets, and what the cluster can offer.
 //
 // It is pure. Each call takes an event and the time, and leaves messages in `ClusterEffects`.
 #pragma once
@@ -17,17 +17,9 @@ struct ClusterEffects {
 
 class Cluster {
  public:
-  struct Node {
-    std::string name;
-    NodeOffer offer;  ///< Offered only while it has a speed.
-    std::set<int> free_cores;
-    std::set<int> free_gpus;
-  };
-
   /// An attempt, from its launch until the root has stored its end.
   struct Tenant {
-    std::size_t node = 0;
-    Placement placement;
+    std::size_t node = 0;  ///< Its first, whose keeper runs it.
     Progress progress;
     bool running = true;
   };
@@ -40,6 +32,7 @@ class Cluster {
   void obey(const Stored& order, Time now);
   void obey(const Measure& order, Time now);
   void obey(const SetSpeeds& order, Time now);
+  void obey(const SetClosures& order, Time now);
 
   void receive(std::size_t node, const Inventory& inventory);
   void receive(std::size_t node, const Progress& progress);
@@ -49,25 +42,23 @@ class Cluster {
   /// The messages since the last call. They end with one change to the offer, if there is any.
   ClusterEffects take_effects();
 
-  [[nodiscard]] const std::vector<Node>& nodes() const { return nodes_; }
+  [[nodiscard]] const std::vector<NodeLayout>& nodes() const { return nodes_; }
+  [[nodiscard]] const Offer& offer() const { return offer_; }
   [[nodiscard]] const std::map<AttemptId, Tenant>& tenants() const { return tenants_; }
 
  private:
-  /// The one way to change what a node offers.
-  template <class Change>
-  void edit(Node& node, Change change);
+  /// Puts the nodes' speeds and closures on offer.
+  void describe_nodes();
+  void book(Booking booking);
+  [[nodiscard]] std::string names_of(const Allocation& allocation) const;
 
-  Node& node_like(const NodeOffer& offer);
-  void occupy(std::size_t node, const AttemptId& attempt, const Placement& placement);
-  void vacate(Tenant& tenant);
-
-  std::vector<Node> nodes_;
+  std::vector<NodeLayout> nodes_;
+  std::vector<double> speeds_;
+  std::vector<std::vector<Window>> closures_;
+  bool rated_ = false;  ///< The root hears of no offer until the speeds are known.
   std::map<AttemptId, Tenant> tenants_;
   Offer offer_;
-  Offer unreported_;  ///< How the offer has changed since the root was last told.
-  bool owes_change_ = false;
-  std::int64_t change_number_ = 0;
-  std::int64_t orders_seen_ = 0;
+  OfferChange unreported_{.number = 1};
 
   Inventory inventory_;
   std::size_t inventories_ = 0;

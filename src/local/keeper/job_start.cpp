@@ -51,7 +51,7 @@ Environment job_environment(const Run& run, const Submission& submission,
   if (!spec.array.empty()) set("BRAID_ARRAY_TASK_ID", attempt.task);
   set("BRAID_ATTEMPT", attempt.number);
   set("BRAID_CLUSTER", run.cluster);
-  set("BRAID_NODELIST", placement.node);
+  set("BRAID_NODELIST", placement.nodes);
   set("BRAID_NTASKS", spec.request.tasks);
   set("BRAID_CPUS_PER_TASK", spec.request.cores_per_task);
   set("TMPDIR", scratch);
@@ -81,7 +81,7 @@ std::vector<std::string> script_arguments(const Submission& submission, const st
 OutputFiles open_outputs(const Launch& launch, const Submission& submission) {
   const auto paths_for = [&](int task) {
     return output_paths(submission.spec, submission.user, {launch.attempt.job, task},
-                        launch.placement.node);
+                        launch.placement.nodes);
   };
   const OutputPaths own = paths_for(launch.attempt.task);
   const OutputPaths sibling =

@@ -23,7 +23,6 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-constexpr Duration grace = 5s;  // between SIGTERM and SIGKILL
 constexpr Duration first_sample = 250ms;
 constexpr Duration longest_sample_gap = 10s;
 
@@ -33,6 +32,14 @@ double seconds_of(const timeval& time) {
 
 void signal_descendants(int signal) {
   for (const pid_t process : descendants_of(::getpid())) ::kill(process, signal);
+}
+
+std::string reason_for(State stopped_as) {
+  switch (stopped_as) {
+    case State::Requeued: return "the site was stopped";
+    case State::Preempted: return "another account was owed its resources";
+    default: return "it was cancelled";
+  }
 }
 
 /// What outlasts an attempt.
@@ -56,7 +63,7 @@ class Watch {
       blame = State::Failed;
       start(command, submission);
     } catch (const Failure& failure) {
-      conclude(blame, fmt::format("{} (on node {})", failure.what(), run_.launch.placement.node));
+      conclude(blame, fmt::format("{} (on node {})", failure.what(), run_.launch.placement.nodes));
     }
     if (main_ != 0) supervise();
     outcome_.end = wall_time();
@@ -107,7 +114,7 @@ class Watch {
       if (concluded_ && kill_at_ == Clock::time_point::max()) {
         signal_descendants(SIGTERM);
         signal_descendants(SIGCONT);
-        kill_at_ = now + grace;
+        kill_at_ = now + grace_;
       }
       if (now >= kill_at_) {
         signal_descendants(SIGKILL);
@@ -127,8 +134,11 @@ class Watch {
     if (events[1].revents == 0) return;
     reap_all();  // a job that has just ended keeps its own outcome
     if (const auto frame = receive_frame(shepherd_.keeper)) {
-      const State as = std::get<Stop>(decode<KeeperOrder>(*frame)).as;
-      conclude(as, as == State::Requeued ? "the site was stopped" : "it was cancelled");
+      const auto stop = std::get<Stop>(decode<KeeperOrder>(*frame));
+      conclude(stop.as, reason_for(stop.as));
+      grace_ = stop.grace;
+      if (kill_at_ != Clock::time_point::max())
+        kill_at_ = std::min(kill_at_, Clock::now() + grace_);
     } else {  // no one is left to account for the job
       shepherd_.keeper = -1;
       conclude(State::NodeFail, "its keeper died");
@@ -186,6 +196,7 @@ class Watch {
   pid_t main_ = 0;
   bool concluded_ = false;
   Outcome outcome_;
+  Duration grace_ = Stop{}.grace;
   Clock::time_point kill_at_ = Clock::time_point::max();
   Clock::time_point sampled_ = Clock::now();
   Duration sample_gap_ = first_sample;

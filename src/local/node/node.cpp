@@ -44,11 +44,15 @@ Node::Node(Reactor& reactor, const Plan& plan, Seat seat, Reporter report)
       layout_(cluster_.nodes[seat.node]),
       one_machine_(plan.one_machine),
       report_(std::move(report)),
-      keeper_(reactor, reach_keeper(plan.site_id, layout_.name), max_keeper_frame, report_, [this] {
-        if (!stopping_)
-          fail("the keeper of node {} has died; braid up starts the site again", layout_.name);
-        stopped_ = true;
-      }) {}
+      slots_(layout_.capacity),
+      keeper_(
+          reactor, reach_keeper(plan.site_id, layout_.name), max_keeper_frame,
+          [this](std::string_view frame) { hear(frame); },
+          [this] {
+            if (!stopping_)
+              fail("the keeper of node {} has died; braid up starts the site again", layout_.name);
+            stopped_ = true;
+          }) {}
 
 void Node::obey(NodeOrder order) {
   stopping_ |= std::holds_alternative<Shutdown>(order);
@@ -58,7 +62,17 @@ void Node::obey(NodeOrder order) {
              order);
 }
 
+void Node::hear(std::string_view frame) {
+  const auto report = decode<NodeReport>(frame);
+  if (const auto* inventory = std::get_if<Inventory>(&report)) {
+    for (const Placed& placed : inventory->running) slots_.mark(placed.placement, true);
+  }
+  if (const auto* ended = std::get_if<Ended>(&report)) slots_.mark(ended->placement, false);
+  report_(frame);
+}
+
 void Node::launch(Launch order) {
+  slots_.assign(order.placement);
   Run run{.cluster = cluster_.name,
           .oversubscribed = !layout_.bound,
           .manages_gpus = layout_.capacity.gpus > 0,

@@ -3,6 +3,7 @@
 
 #include "common/mpi/world.hpp"
 #include "common/protocol/cluster.hpp"
+#include "local/core/slots.hpp"
 
 namespace braid {
 
@@ -18,6 +19,7 @@ class Node {
   [[nodiscard]] bool has_stopped() const { return stopped_; }
 
  private:
+  void hear(std::string_view frame);
   void launch(Launch order);
   void probe(const ProbeProblem& problem);
   void finish_probe();
@@ -27,6 +29,7 @@ class Node {
   const NodeLayout& layout_;
   bool one_machine_;
   Reporter report_;
+  Slots slots_;
   Channel keeper_;
   bool stopping_ = false;
   bool stopped_ = false;

@@ -1,0 +1,145 @@
+// Finds room in an offer: now, at the soonest, and around reservations.
+#include <algorithm>
+
+#include "common/job/offer.hpp"
+
+namespace braid {
+namespace {
+
+bool is_open(const NodeKind& kind, Time start, Time end) {
+  return std::ranges::none_of(kind.closed, [&](const Window& window) {
+    return window.until == never || (start < window.until && end > window.from);
+  });
+}
+
+}  // namespace
+
+template <class Room>
+std::optional<Fit> Offer::fit_on(const NodeRuns& runs, const Demand& demand, Time start,
+                                 Room room_in) const {
+  // A job runs at the speed of its slowest node, so slower nodes are let in one speed at a time.
+  for (const double speed : speeds_) {
+    const Time end = end_of(start, limit_at(speed, demand));
+    std::vector<Opening> openings;
+    for (const NodeRun& run : runs) {
+      const NodeKind& kind = kinds_[run.kind];
+      const std::optional<Resources> free = kind.speed >= speed ? room_in(run, end) : std::nullopt;
+      if (!free) continue;
+      const Resources room = least_of(*free, demand.most);
+      if (const int tasks = tasks_within(room, kind.capacity, demand.request)) {
+        openings.push_back({run.first, run.count, tasks, kind.capacity, room, run.free.cores});
+      }
+    }
+    Allocation nodes = allocate(std::move(openings), demand.request);
+    if (!nodes.empty() && within(total_of(nodes), demand.most))
+      return Fit{std::move(nodes), speed, start};
+  }
+  return std::nullopt;
+}
+
+std::optional<Fit> Offer::fit(const Demand& demand, Time now, Heeding heeding) const {
+  if (heeding != Heeding::Nothing && demand.request.cores() > free_cores_) return std::nullopt;
+  const auto room_in = [&](const NodeRun& run, Time end) -> std::optional<Resources> {
+    if (run.free.cores <= 0) return std::nullopt;
+    if (heeding != Heeding::Nothing && !is_open(kinds_[run.kind], now, end)) return std::nullopt;
+    if (run.reserved_for == JobId{} || run.reserved_for == demand.job) return run.free;
+    if (end == never) return std::nullopt;
+    return end <= run.due ? run.free : least_of(run.free, run.later);
+  };
+  const bool reserved = heeding == Heeding::Reservations &&
+                        std::ranges::any_of(reservations_, [&](const Demand& each) {
+                          return each.job != demand.job;
+                        });
+  return fit_on(reserved ? pins(now).runs : runs_, demand, now, room_in);
+}
+
+std::optional<Fit> Offer::search(NodeRuns& runs, const std::vector<bool>& barred_kinds,
+                                 const Demand& demand, Time now) const {
+  // Only once the nodes could take all the tasks between them is a fit worth trying.
+  const Request& request = demand.request;
+  std::int64_t tasks = 0;
+  const auto count = [&](const NodeRun& run, int sign) {
+    const int each = tasks_within(run.later, kinds_[run.kind].capacity, request);
+    if (request.most_nodes > 1 || each >= request.tasks) {
+      tasks += std::int64_t{each} * run.count * sign;
+    }
+  };
+  for (NodeRun& run : runs) {
+    if (barred_kinds[run.kind]) continue;
+    run.later = run.free;
+    count(run, 1);
+  }
+  const auto free_up = [&](const Part& part) {
+    for (NodeRun& run : runs.isolate(part.first, part.count)) {
+      if (barred_kinds[run.kind]) continue;
+      count(run, -1);
+      run.later += part.each;
+      count(run, 1);
+    }
+  };
+
+  auto booking = bookings_.begin();
+  for (Time time = now;;) {
+    const auto room_in = [&](const NodeRun& run, Time end) {
+      const bool usable = !barred_kinds[run.kind] && is_open(kinds_[run.kind], time, end);
+      return usable ? std::optional(run.later) : std::nullopt;
+    };
+    if (tasks >= request.tasks) {
+      if (auto found = fit_on(runs, demand, time, room_in)) return found;
+    }
+    const Time reopening = next_reopening(time);
+    if (booking == bookings_.end() && reopening == never) return std::nullopt;
+    time =
+        booking == bookings_.end() ? reopening : std::clamp(booking->second.end, time, reopening);
+
+    // Jobs with no limit are taken to end one by one, oldest first, so that a pin never moves to
+    // nodes that a younger one has entered.
+    while (booking != bookings_.end() && booking->second.end <= time) {
+      std::ranges::for_each(booking->second.nodes, free_up);
+      if ((booking++)->second.end == never) break;
+    }
+  }
+}
+
+std::optional<Fit> Offer::soonest(const Demand& demand, Time now, Heeding heeding) const {
+  NodeRuns runs = runs_;
+  const bool reserved = heeding == Heeding::Reservations && !reservations_.empty();
+  return search(runs, reserved ? pins(now).kinds : out_of_service_, demand, now);
+}
+
+const Offer::Pins& Offer::pins(Time now) const {
+  if (pins_.as_of == now) return pins_;
+  pins_.as_of = now;
+  pins_.runs = runs_;
+  pins_.kinds = out_of_service_;
+  pins_.dues.clear();
+  for (const Demand& demand : reservations_) {
+    const auto found = search(pins_.runs, pins_.kinds, demand, now);
+    if (!found) continue;
+    pins_.dues.emplace_back(demand.job, found->start);
+    for (const Part& part : found->nodes) {
+      for (NodeRun& run : pins_.runs.isolate(part.first, part.count)) {
+        run.later -= part.each;
+        run.due = found->start;
+        run.reserved_for = demand.job;
+        pins_.kinds[run.kind] = true;
+      }
+    }
+  }
+  return pins_;
+}
+
+std::optional<Time> Offer::due(JobId job, Time now) const {
+  for (const auto& [holder, time] : pins(now).dues) {
+    if (holder == job) return time;
+  }
+  return std::nullopt;
+}
+
+bool Offer::can_reserve(Time now) const {
+  if (reservations_.size() >= kinds_.size()) return false;
+  const auto& barred = reservations_.empty() ? out_of_service_ : pins(now).kinds;
+  return std::find(barred.begin(), barred.end(), false) != barred.end();
+}
+
+}  // namespace braid
