@@ -21,7 +21,7 @@ endfunction()
 
 braid_tests(unit_tests
   SOURCES common/hpl_test.cpp common/job_test.cpp common/site_test.cpp common/text_test.cpp
-          common/protocol_test.cpp
+          common/offer_test.cpp common/protocol_test.cpp
           global/explanation_test.cpp global/invariants_test.cpp global/lifecycle_test.cpp
           global/planning_test.cpp global/preemption_test.cpp global/ratings_test.cpp
           global/sharing_test.cpp

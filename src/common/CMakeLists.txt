@@ -2,8 +2,8 @@
 braid_library(braid_vocabulary
   SOURCES base/failure.cpp base/table.cpp base/text.cpp base/units.cpp
           hpl/input.cpp hpl/result.cpp
-          job/allocation.cpp job/fitting.cpp job/job.cpp job/node_runs.cpp job/offer.cpp
-          job/output_path.cpp job/resources.cpp job/task_set.cpp
+          job/allocation.cpp job/fitting.cpp job/horizon.cpp job/job.cpp job/node_runs.cpp
+          job/offer.cpp job/output_path.cpp job/resources.cpp job/task_set.cpp
           site/hosts.cpp site/layout.cpp
   LINKS fmt::fmt Boost::headers)
 

@@ -6,6 +6,10 @@
 namespace braid {
 namespace {
 
+// A horizon is kept only if it lay many bookings off.
+constexpr std::int64_t far_horizon = 64;
+constexpr std::size_t most_horizons = 8;
+
 bool is_open(const NodeKind& kind, Time start, Time end) {
   return std::ranges::none_of(kind.closed, [&](const Window& window) {
     return window.until == never || (start < window.until && end > window.from);
@@ -53,39 +57,38 @@ std::optional<Fit> Offer::fit(const Demand& demand, Time now, Heeding heeding) c
   return fit_on(reserved ? pins(now).runs : runs_, demand, now, room_in);
 }
 
-std::optional<Fit> Offer::search(NodeRuns& runs, const std::vector<bool>& barred_kinds,
-                                 const Demand& demand, Time now) const {
-  // Only once the nodes could take all the tasks between them is a fit worth trying.
-  const Request& request = demand.request;
-  std::int64_t tasks = 0;
-  const auto count = [&](const NodeRun& run, int sign) {
-    const int each = tasks_within(run.later, kinds_[run.kind].capacity, request);
-    if (request.most_nodes > 1 || each >= request.tasks) {
-      tasks += std::int64_t{each} * run.count * sign;
-    }
-  };
-  for (NodeRun& run : runs) {
-    if (barred_kinds[run.kind]) continue;
-    run.later = run.free;
-    count(run, 1);
+Horizon Offer::horizon_for(const Request& request, const std::vector<bool>& barred_kinds) const {
+  std::vector<std::optional<Resources>> usable(kinds_.size());
+  for (std::size_t i = 0; i < usable.size(); ++i) {
+    if (!barred_kinds[i]) usable[i] = kinds_[i].capacity;
   }
-  const auto free_up = [&](const Part& part) {
-    for (NodeRun& run : runs.isolate(part.first, part.count)) {
-      if (barred_kinds[run.kind]) continue;
-      count(run, -1);
-      run.later += part.each;
-      count(run, 1);
+  for (KeptHorizon& kept : horizons_) {
+    if (!kept.horizon.is_for(request, usable)) continue;
+    kept.unused_for = 0;
+    kept.horizon.stop_short(bookings_);
+    return kept.horizon;
+  }
+  Horizon horizon(request, std::move(usable), runs_);
+  const std::int64_t distance = horizon.stop_short(bookings_);
+  if (distance >= far_horizon) {
+    if (horizons_.size() == most_horizons) {
+      horizons_.erase(std::ranges::max_element(horizons_, {}, &KeptHorizon::unused_for));
     }
-  };
+    horizons_.push_back({horizon, distance});
+  }
+  return horizon;
+}
 
-  auto booking = bookings_.begin();
+std::optional<Fit> Offer::search(Horizon& horizon, const std::vector<bool>& barred_kinds,
+                                 const Demand& demand, Time now) const {
+  auto booking = horizon.next_of(bookings_);
   for (Time time = now;;) {
     const auto room_in = [&](const NodeRun& run, Time end) {
       const bool usable = !barred_kinds[run.kind] && is_open(kinds_[run.kind], time, end);
       return usable ? std::optional(run.later) : std::nullopt;
     };
-    if (tasks >= request.tasks) {
-      if (auto found = fit_on(runs, demand, time, room_in)) return found;
+    if (horizon.has_enough()) {
+      if (auto found = fit_on(horizon.runs(), demand, time, room_in)) return found;
     }
     const Time reopening = next_reopening(time);
     if (booking == bookings_.end() && reopening == never) return std::nullopt;
@@ -95,16 +98,17 @@ std::optional<Fit> Offer::search(NodeRuns& runs, const std::vector<bool>& barred
     // Jobs with no limit are taken to end one by one, oldest first, so that a pin never moves to
     // nodes that a younger one has entered.
     while (booking != bookings_.end() && booking->second.end <= time) {
-      std::ranges::for_each(booking->second.nodes, free_up);
+      horizon.pass(*booking);
       if ((booking++)->second.end == never) break;
     }
   }
 }
 
 std::optional<Fit> Offer::soonest(const Demand& demand, Time now, Heeding heeding) const {
-  NodeRuns runs = runs_;
   const bool reserved = heeding == Heeding::Reservations && !reservations_.empty();
-  return search(runs, reserved ? pins(now).kinds : out_of_service_, demand, now);
+  const auto& barred_kinds = reserved ? pins(now).kinds : out_of_service_;
+  Horizon horizon = horizon_for(demand.request, barred_kinds);
+  return search(horizon, barred_kinds, demand, now);
 }
 
 const Offer::Pins& Offer::pins(Time now) const {
@@ -114,15 +118,18 @@ const Offer::Pins& Offer::pins(Time now) const {
   pins_.kinds = out_of_service_;
   pins_.dues.clear();
   for (const Demand& demand : reservations_) {
-    const auto found = search(pins_.runs, pins_.kinds, demand, now);
+    Horizon horizon = horizon_for(demand.request, pins_.kinds);
+    const auto found = search(horizon, pins_.kinds, demand, now);
     if (!found) continue;
     pins_.dues.emplace_back(demand.job, found->start);
     for (const Part& part : found->nodes) {
-      for (NodeRun& run : pins_.runs.isolate(part.first, part.count)) {
-        run.later -= part.each;
-        run.due = found->start;
-        run.reserved_for = demand.job;
-        pins_.kinds[run.kind] = true;
+      for (const NodeRun& then : horizon.runs().isolate(part.first, part.count)) {
+        for (NodeRun& run : pins_.runs.isolate(then.first, then.count)) {
+          run.later = then.later - part.each;
+          run.due = found->start;
+          run.reserved_for = demand.job;
+        }
+        pins_.kinds[then.kind] = true;
       }
     }
   }

@@ -38,7 +38,7 @@ void NodeRuns::join(std::span<NodeRun> changed) {
   auto kept = runs_.begin() + std::max<std::ptrdiff_t>(from - 1, 0);
   const auto stop = runs_.begin() + std::min(from + std::ssize(changed) + 1, std::ssize(runs_));
   for (auto next = kept + 1; next < stop; ++next) {
-    if (next->kind == kept->kind && next->free == kept->free) {
+    if (next->kind == kept->kind && next->free == kept->free && next->later == kept->later) {
       kept->count += next->count;
     } else {
       *++kept = *next;

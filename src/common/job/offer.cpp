@@ -48,7 +48,12 @@ void Offer::set_nodes(const std::vector<NodeGroup>& groups) {
   *this = std::move(fresh);
 }
 
-void Offer::change_free(const Allocation& nodes, int sign) {
+void Offer::change_free(const EndOrder& order, const Allocation& nodes, int sign) {
+  for (KeptHorizon& kept : horizons_) {
+    kept.horizon.note(order, nodes, sign);
+    ++kept.unused_for;
+  }
+  std::erase_if(horizons_, [](const KeptHorizon& kept) { return kept.unused_for > kept.worth; });
   pins_.as_of.reset();
   for (const Part& part : nodes) {
     const auto changed = runs_.isolate(part.first, part.count);
@@ -62,15 +67,15 @@ void Offer::change_free(const Allocation& nodes, int sign) {
 
 void Offer::book(Booking booking) {
   release(booking.attempt);
-  change_free(booking.nodes, -1);
   const EndOrder order{booking.end, booking.start, booking.attempt};
+  change_free(order, booking.nodes, -1);
   order_of_.emplace(booking.attempt, order);
   bookings_.emplace(order, std::move(booking));
 }
 
 void Offer::release(const AttemptId& attempt) {
   if (const auto order = order_of_.extract(attempt)) {
-    change_free(bookings_.extract(order.mapped()).mapped().nodes, 1);
+    change_free(order.mapped(), bookings_.extract(order.mapped()).mapped().nodes, 1);
   }
 }
 

@@ -8,9 +8,7 @@
 #include <ranges>
 #include <vector>
 
-#include "common/job/allocation.hpp"
-#include "common/job/attempt.hpp"
-#include "common/job/node_runs.hpp"
+#include "common/job/horizon.hpp"
 
 namespace braid {
 
@@ -52,15 +50,6 @@ struct NodeGroup {
 
 /// Adds one node after those that `groups` has.
 void append_node(std::vector<NodeGroup>& groups, NodeKind kind);
-
-struct Booking {
-  AttemptId attempt;
-  Time start;
-  Time end;  ///< By its limit.
-  Allocation nodes;
-
-  bool operator==(const Booking&) const = default;
-};
 
 /// Where and when a job can run.
 struct Fit {
@@ -119,7 +108,12 @@ class Offer {
   [[nodiscard]] double standard_cores() const { return standard_cores_; }
 
  private:
-  using EndOrder = std::tuple<Time, Time, AttemptId>;
+  /// A horizon that was costly to find, and how many more changes it is worth keeping up for.
+  struct KeptHorizon {
+    Horizon horizon;
+    std::int64_t worth = 0;
+    std::int64_t unused_for = 0;
+  };
 
   /// The nodes, with what reservations pin on them.
   struct Pins {
@@ -129,7 +123,7 @@ class Offer {
     std::vector<std::pair<JobId, Time>> dues;
   };
 
-  void change_free(const Allocation& nodes, int sign);
+  void change_free(const EndOrder& order, const Allocation& nodes, int sign);
   [[nodiscard]] const Pins& pins(Time now) const;
 
   /// `room_in(run, end)` gives the room that a run has for a job that ends then, if it has any.
@@ -137,8 +131,12 @@ class Offer {
   std::optional<Fit> fit_on(const NodeRuns& runs, const Demand& demand, Time start,
                             Room room_in) const;
 
-  /// Also sets each run's `later` to what it has free by then.
-  std::optional<Fit> search(NodeRuns& runs, const std::vector<bool>& barred_kinds,
+  /// The horizon just short of the first time at which the request might fit.
+  [[nodiscard]] Horizon horizon_for(const Request& request,
+                                    const std::vector<bool>& barred_kinds) const;
+
+  /// Moves the horizon on to where the job fits.
+  std::optional<Fit> search(Horizon& horizon, const std::vector<bool>& barred_kinds,
                             const Demand& demand, Time now) const;
 
   std::vector<NodeKind> kinds_;
@@ -148,10 +146,13 @@ class Offer {
   NodeRuns runs_;
   std::int64_t free_cores_ = 0;
   double standard_cores_ = 0;
-  std::map<EndOrder, Booking> bookings_;
+  Bookings bookings_;
   std::map<AttemptId, EndOrder> order_of_;
   std::vector<Demand> reservations_;
-  mutable Pins pins_;  ///< Worked out when they are needed.
+
+  // These only save work. No answer depends on what they hold.
+  mutable Pins pins_;
+  mutable std::vector<KeptHorizon> horizons_;
 };
 
 }  // namespace braid
