@@ -49,7 +49,7 @@ TEST(Offer, GivesTheSameAnswersWhateverItHasBeenAskedBefore) {
     const Time now{1s * step};
     const int tasks = static_cast<int>(1 + (random() % 3));
     if (auto fit = used.fit({.request = {.tasks = tasks, .most_nodes = tasks}}, now)) {
-      const Time end = random() % 9 == 0 ? never : now + (10s * (random() % 100));
+      const Time end = random() % 9 == 0 ? never : now + (10s * static_cast<int>(random() % 100));
       used.book({running.emplace_back(JobId{step}), now, end, std::move(fit->nodes)});
     }
     if (random() % 3 == 0) used.release(running[random() % running.size()]);
