@@ -122,5 +122,29 @@ TEST(Layout, MatchesRanksToHostsByName) {
   EXPECT_EQ(lay_out(site, elsewhere, Matching::InOrder)[0].nodes[1].name, "n2");
 }
 
+TEST(SiteFile, ReadsThePolicyAndRefusesNamesThatItLacks) {
+  ScratchFolder folder;
+  const std::string cluster = "[[cluster]]\nname = 'new'\nhosts = ['a']\n";
+  const auto policy = [&](const std::string& more) {
+    return read_site_file(folder.write("s.toml", cluster + more)).policy;
+  };
+  const Policy read = policy(
+      "accounts = 'p'\nmax_time = '2h'\n[preemption]\nshare = 1\n[[account]]\nname = 'p/x'\n"
+      "min = { cores = 2, cluster = 'new' }\npreemptible = true\nmax_jobs_per_user = 3\n");
+  EXPECT_THAT(read.rules.at("new"),
+              testing::FieldsAre(testing::ElementsAre("p"), std::chrono::hours{2}));
+  EXPECT_EQ(read.preemption.share, 1);
+  EXPECT_EQ(read.accounts.at(0).min_cluster, "new");
+  EXPECT_EQ(read.accounts.at(0).max_jobs_per_user, 3);
+  EXPECT_TRUE(read.accounts.at(0).preemptible);
+  for (const auto& [more, message] : std::map<std::string, std::string>{
+           {"accounts = ['p']", "s.toml:4: accounts: there is no account 'p'"},
+           {"[[account]]\nname = 'p'\nmin = { cluster = 'nwe' }", "the nearest is 'new'"},
+           {"[preemption]\nshare = 50", "from 0 to 1"},
+           {"[fairshare]\nmax_jobs_per_user = 0", "at least 1"}}) {
+    EXPECT_THAT(failure_of([&] { policy(more); }), testing::HasSubstr(message));
+  }
+}
+
 }  // namespace
 }  // namespace braid

@@ -102,7 +102,7 @@ Scenario scenario_of(Trace trace, Layout layout, Policy policy) {
   scenario.arrivals.reserve(trace.jobs.size());
   for (TraceJob& job : trace.jobs) {
     const Time submit = trace_origin + from_seconds(job.submit);
-    Arrival arrival{std::move(job), submit};
+    Arrival arrival{std::move(job), submit, scenario.arrivals.size()};
     if (const auto cause = gate.admit(arrival)) {
       ++scenario.skipped[std::string(*cause)];
     } else {
@@ -110,7 +110,8 @@ Scenario scenario_of(Trace trace, Layout layout, Policy policy) {
     }
   }
   if (!std::ranges::is_sorted(scenario.arrivals, {}, &Arrival::submit)) {
-    std::ranges::stable_sort(scenario.arrivals, {}, &Arrival::submit);
+    std::ranges::sort(scenario.arrivals, {},
+                      [](const Arrival& each) { return std::pair(each.submit, each.position); });
   }
   return scenario;
 }

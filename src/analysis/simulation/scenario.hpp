@@ -12,6 +12,7 @@ inline constexpr Time trace_origin{std::chrono::days{20'000}};
 struct Arrival {
   TraceJob job;  ///< Its request has a time limit now, and it has an account.
   Time submit;
+  std::size_t position = 0;  ///< In the trace.
   std::vector<Prospect> prospects;
 };
 

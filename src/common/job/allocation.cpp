@@ -58,7 +58,8 @@ Allocation spread_evenly(std::vector<Opening>& openings, const Request& request)
   }
   if (room < request.tasks || nodes < request.least_nodes || nodes > request.most_nodes) return {};
 
-  std::ranges::stable_sort(openings, {}, &Opening::tasks);
+  std::ranges::sort(openings, {},
+                    [](const Opening& each) { return std::pair(each.tasks, each.first); });
   Allocation parts;
   int left = request.tasks;
   for (const Opening& opening : openings) {

@@ -97,7 +97,10 @@ std::map<int, std::vector<Victim>> candidates_on(const Routing& routing, const O
     by_node[node].push_back(
         {at.standard_cores() * to_seconds(routing.now - at.start), &found->second, booking});
   }
-  for (auto& [node, victims] : by_node) std::ranges::stable_sort(victims, {}, &Victim::loss);
+  for (auto& [node, victims] : by_node) {
+    std::ranges::sort(
+        victims, {}, [](const Victim& each) { return std::pair(each.loss, each.booking.attempt); });
+  }
   return by_node;
 }
 

@@ -100,7 +100,7 @@ std::vector<NodeView> Service::answer(const ListNodes& request) {
   return nodes;
 }
 
-std::vector<ShareView> Service::answer(const ListShares& /*request*/) {
+std::vector<ShareView> Service::answer(const ListShares& /*request*/) const {
   return share_views(root_.scheduler.board().shares, wall_time());
 }
 
@@ -118,7 +118,7 @@ Done Service::answer(const ResumeNodes& request) {
   return {};
 }
 
-std::vector<Closure> Service::answer(const ListWindows& /*request*/) {
+std::vector<Closure> Service::answer(const ListWindows& /*request*/) const {
   std::vector<Closure> windows = root_.closures.all;
   std::erase_if(windows, [now = wall_time()](const Closure& each) { return each.end <= now; });
   return windows;

@@ -28,11 +28,11 @@ class Service {
   Done answer(const CancelJobs& request);
   std::vector<ClusterView> answer(const ListClusters& request);
   std::vector<NodeView> answer(const ListNodes& request);
-  std::vector<ShareView> answer(const ListShares& request);
+  [[nodiscard]] std::vector<ShareView> answer(const ListShares& request) const;
   Done answer(const Reload& request);
   Closed answer(const CloseNodes& request);
   Done answer(const ResumeNodes& request);
-  std::vector<Closure> answer(const ListWindows& request);
+  [[nodiscard]] std::vector<Closure> answer(const ListWindows& request) const;
   Done answer(const CancelWindow& request);
   std::vector<ProbeView> answer(const RecordHpl& request);
 
