@@ -1,7 +1,7 @@
 #!/bin/sh
-# Four ranks, which only a node of cluster "new" has room for.
+# Six ranks on two nodes, which only cluster "new" has room for.
 #SBATCH --account=physics
-#SBATCH --ntasks=4
+#SBATCH --nodes=2 --ntasks=6
 #SBATCH --time=5:00
 echo "job $BRAID_JOB_ID on $BRAID_NODELIST"
 mpirun ./pi 1000000000

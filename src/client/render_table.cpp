@@ -46,12 +46,12 @@ std::string cause_of(const JobView& job) {
 std::string as_table(const std::vector<JobView>& jobs) {
   const Time now = wall_time();
   Table table({"ID", "NAME", "USER", "ACCOUNT", "STATE", ">CORES", ">TIME", ">LIMIT", "CLUSTER",
-               "NODE", ">STARTS IN", "REASON"});
+               "NODES", ">STARTS IN", "REASON"});
   for (const JobView& job : jobs) {
     table.add({shortened(text_of(job.ref())), shortened(job.name), job.user, job.account,
                std::string(name_of(job.state)), whole(job.cores), run_time(job, now),
                cell(job.time_limit, format_duration), job.cluster.value_or(""),
-               cell(job.nodes, listed),
+               shortened(cell(job.nodes, listed)),
                cell(job.expected_start, [&](Time start) { return format_duration(start - now); }),
                cause_of(job)});
   }

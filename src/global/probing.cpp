@@ -1,6 +1,7 @@
 #include "global/probing.hpp"
 
 #include "common/base/failure.hpp"
+#include "common/base/text.hpp"
 #include "common/os/process.hpp"
 
 namespace braid {
@@ -61,7 +62,7 @@ std::set<std::string> Probing::busy_hosts() const {
   std::set<std::string> nodes;
   std::set<std::string> placing;  // clusters where a job may land on any node
   for (const auto& [id, attempt] : root_.scheduler.attempts()) {
-    nodes.insert(attempt.placement.nodes);
+    for (auto& node : split(attempt.placement.nodes, ',')) nodes.insert(std::move(node));
     if (attempt.placement.nodes.empty()) placing.insert(attempt.cluster);
   }
   std::set<std::string> hosts;
@@ -197,16 +198,16 @@ std::vector<ProbeView> Probing::record_hpl(const std::string& node,
 }
 
 std::vector<NodeView> Probing::node_views() const {
-  std::map<std::string, Resources> allocated;
-  for (const auto& [id, attempt] : root_.scheduler.attempts()) {
-    allocated[attempt.placement.nodes] += attempt.placement.resources;
-  }
   const auto slow = ratings_.slow_nodes();
   std::vector<NodeView> views;
   for (const auto& cluster : layout_) {
     for (const auto& node : cluster.nodes) {
       const RankReport& rank = root_.ranks[node.rank];
-      const Resources& held = allocated[node.name];
+      const ClusterState& state = root_.scheduler.board().clusters[&cluster - layout_.data()];
+      const auto index = static_cast<int>(&node - cluster.nodes.data());
+      const Resources held = state.changes_seen > 0
+                                 ? node.capacity - state.offer.runs().holding(index).free
+                                 : Resources{};
       NodeView view{.name = node.name,
                     .cluster = cluster.name,
                     .host = rank.host,

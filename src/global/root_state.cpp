@@ -1,5 +1,9 @@
 #include "global/root_state.hpp"
 
+#include <fmt/format.h>
+
+#include "common/os/process.hpp"
+
 namespace braid {
 
 RootState::RootState(RunDirectory run_directory, Store& opened, Site described, Layout layout,
@@ -21,6 +25,16 @@ void RootState::settle() {
   Effects effects = scheduler.take_effects();
   for (const Record& record : effects.records) {
     store.apply(record);
+    if (const auto* ended = std::get_if<AttemptEnded>(&record);
+        ended != nullptr && !ended->outcome.broken_node.empty()) {
+      log_line(
+          fmt::format("draining node {}: {}", ended->outcome.broken_node, ended->outcome.reason));
+      closures.add({.nodes = {ended->outcome.broken_node},
+                    .start = ended->outcome.end,
+                    .reason = ended->outcome.reason});
+      store.save(closures.all);
+      send_closures();
+    }
     tasks_ended |= std::holds_alternative<AttemptEnded>(record) ||
                    std::holds_alternative<TasksCancelled>(record);
     if (const auto* ended = std::get_if<JobEnded>(&record)) jobs_ended.push_back(*ended);

@@ -1,4 +1,6 @@
-braid_library(braid_local_core SOURCES core/cluster.cpp core/slots.cpp LINKS braid_vocabulary)
+braid_library(braid_local_core
+  SOURCES core/cluster.cpp core/crews.cpp core/pressure.cpp core/slots.cpp
+  LINKS braid_vocabulary)
 
 braid_library(braid_probe
   SOURCES probe/linpack.cpp node/processor.cpp
@@ -12,7 +14,8 @@ braid_library(braid_local
   PRIVATE_LINKS braid_probe PkgConfig::hwloc)
 
 braid_library(braid_keeper
-  SOURCES keeper/job_start.cpp keeper/keeper.cpp keeper/processes.cpp keeper/shepherd.cpp
-          keeper/workspace.cpp
+  SOURCES keeper/agent.cpp keeper/job_start.cpp keeper/keeper.cpp keeper/meter.cpp
+          keeper/processes.cpp keeper/shepherd.cpp keeper/workspace.cpp
   LINKS braid_common)
 braid_program(braid-keeper libexec/braid SOURCES keeper/main.cpp LINKS braid_keeper)
+braid_program(braid-agent libexec/braid/agent SOURCES keeper/agent_main.cpp LINKS braid_keeper)

@@ -4,7 +4,8 @@
 
 namespace braid {
 
-Segment checkpoint_of(const Cluster& cluster, const std::string& name, Time now) {
+Segment checkpoint_of(const Cluster& cluster, const Crews& crews, const std::string& name,
+                      Time now) {
   std::vector<SampleRow> samples;
   for (const auto& node : cluster.nodes()) {
     const Resources& capacity = node.capacity;
@@ -23,14 +24,18 @@ Segment checkpoint_of(const Cluster& cluster, const std::string& name, Time now)
                        .allocated_gpus = allocated.gpus});
   }
   std::vector<ProgressRow> running;
-  for (const auto& [id, tenant] : cluster.tenants()) {
-    if (!tenant.running) continue;
-    const Progress& progress = tenant.progress;
-    SampleRow& sample = samples[tenant.node];
-    sample.used_cores += progress.cores;
-    sample.used_memory += progress.memory;
-    sample.used_scratch += progress.scratch;
-    const auto& [cpu_seconds, max_rss, max_scratch] = progress.consumed;
+  for (const auto& [id, crew] : crews.all()) {
+    if (crew.ended) continue;
+    Consumption consumed;
+    for (const auto& [place, member] : crew.members) {
+      consumed += member.outcome ? member.outcome->consumed : member.progress.consumed;
+      if (member.outcome) continue;
+      SampleRow& sample = samples[member.node];
+      sample.used_cores += member.progress.cores;
+      sample.used_memory += member.progress.memory;
+      sample.used_scratch += member.progress.scratch;
+    }
+    const auto& [cpu_seconds, max_rss, max_scratch] = consumed;
     running.push_back({number(id.job), id.task, id.number, cpu_seconds, max_rss, max_scratch});
   }
   Hdf5File file = Hdf5File::create_in_memory();

@@ -25,32 +25,32 @@ class Leader {
   }
 
   void receive(std::size_t node, const NodeReport& report) {
-    std::visit([&](const auto& event) { core_.receive(node, event); }, report);
+    std::visit([&](const auto& event) { crews_.receive(node, event); }, report);
   }
 
   void speak() {
     auto [reports, orders] = core_.take_effects();
-    for (auto& [node, order] : orders) tell(node, std::move(order));
+    for (auto& [node, order] : orders) crews_.pass_on(node, std::move(order));
+    for (auto& [node, order] : crews_.take_orders()) tell(node, std::move(order));
     for (const auto& report : reports) link_.send(Circle::Leaders, 0, encode(report));
   }
 
  private:
   void obey(RootOrder order) {
     const Time now = wall_time();
-    std::visit(Overloaded{[&](Checkpoint) {
-                            speak();
-                            link_.send(Circle::Leaders, 0,
-                                       encode(LeaderReport{checkpoint_of(core_, name_, now)}));
-                          },
-                          [&](Shutdown shutdown) {
-                            speak();
-                            for (std::size_t node = 0; node < core_.nodes().size(); ++node)
-                              tell(node, shutdown);
-                          },
-                          [&]<class Order>(Order&& event) {
-                            core_.obey(std::forward<Order>(event), now);
-                          }},
-               std::move(order));
+    std::visit(
+        Overloaded{
+            [&](Checkpoint) {
+              speak();
+              link_.send(Circle::Leaders, 0,
+                         encode(LeaderReport{checkpoint_of(core_, crews_, name_, now)}));
+            },
+            [&](Shutdown shutdown) {
+              speak();
+              for (std::size_t node = 0; node < core_.nodes().size(); ++node) tell(node, shutdown);
+            },
+            [&]<class Order>(Order&& event) { core_.obey(std::forward<Order>(event), now); }},
+        std::move(order));
   }
 
   void tell(std::size_t node, NodeOrder order) {
@@ -63,6 +63,7 @@ class Leader {
 
   std::string name_;
   Cluster core_;
+  Crews crews_{core_};
   Link& link_;
   Node& own_;
 };

@@ -27,10 +27,12 @@ TEST(Directives, AreReadUpToTheFirstCommand) {
       "#SBATCH --time 1:30 --tmp=1G --gres=gpu:2 -a 0-9:3%2 -p old,new\n"
       "true\n"
       "#SBATCH --mem=1T\n");
-  EXPECT_EQ(
-      spec.request,
-      (Request{
-          .tasks = 4, .cores_per_task = 2, .scratch = gibibyte, .gpus = 2, .time_limit = 90s}));
+  EXPECT_EQ(spec.request, (Request{.tasks = 4,
+                                   .cores_per_task = 2,
+                                   .most_nodes = 4,
+                                   .scratch = gibibyte,
+                                   .gpus = 2,
+                                   .time_limit = 90s}));
   EXPECT_EQ(spec.name, "two words");
   EXPECT_EQ(spec.output, "a #1.out");
   EXPECT_EQ(spec.array, "0-9:3");
@@ -40,7 +42,7 @@ TEST(Directives, AreReadUpToTheFirstCommand) {
 }
 
 TEST(Directives, YieldToTheCommandLine) {
-  EXPECT_EQ(spec_of("#SBATCH -n 2 --mem-per-cpu=1G", {"-n3"}).request.memory, 3 * gibibyte);
+  EXPECT_EQ(spec_of("#SBATCH -n 2 --mem-per-cpu=1G", {"-n3"}).request.tasks, 3);
   EXPECT_EQ(spec_of("#SBATCH --mem-per-cpu=1G", {"--mem=5G"}).request.memory, 5 * gibibyte);
   EXPECT_EQ(spec_of("#SBATCH -t 10", {"-t", "0"}).request.time_limit, std::nullopt);
   EXPECT_EQ(spec_of("#SBATCH -N 1 --ntasks-per-node=3").request.tasks, 3);
@@ -60,7 +62,9 @@ TEST(Directives, ThatCannotBeHonouredAreRefusedByLine) {
       {"#SBATCH --exclusive=user", "job.sh:2: --exclusive takes no value"},
       {"#SBATCH --gres=gpu:a100:1", "cannot honour 'gpu:a100:1'"},
       {"#SBATCH -n 1000000 -c 1000000", "at most 1000000 cores"},
-      {"#SBATCH -N 2", "a job runs on one"}};
+      {"#SBATCH -N 2 -n 1", "1 task cannot fill 2 nodes"},
+      {"#SBATCH -N 2 -n 5 --ntasks-per-node 2", "5 tasks do not fit on 2 nodes"},
+      {"#SBATCH -N 2 --gpus 3", "does not divide among 2 nodes"}};
   for (const auto& [line, message] : cases) {
     EXPECT_THAT(failure_of([&] { spec_of("#!/bin/sh\n" + line); }), HasSubstr(message));
   }

@@ -122,7 +122,7 @@ TEST(Layout, MatchesRanksToHostsByName) {
   EXPECT_EQ(lay_out(site, elsewhere, Matching::InOrder)[0].nodes[1].name, "n2");
 }
 
-TEST(SiteFile, ReadsThePolicyAndRefusesNamesThatItLacks) {
+TEST(SitePolicy, ReadsThePolicyAndRefusesNamesThatItLacks) {
   ScratchFolder folder;
   const std::string cluster = "[[cluster]]\nname = 'new'\nhosts = ['a']\n";
   const auto policy = [&](const std::string& more) {

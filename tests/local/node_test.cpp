@@ -72,7 +72,7 @@ TEST(JobStart, AJobSubmittedByAnMpiRankOfAJobStartsClean) {
     parent.set(name, "1");
   }
   const Environment child = job_environment(
-      {}, {.spec = {.request = {.cores_per_task = 4}}, .environment = parent.packed()}, "t", "h");
+      {}, {.spec = {.request = {.cores_per_task = 4}}, .environment = parent.packed()}, {});
   EXPECT_EQ(child.get("OMPI_COMM_WORLD_RANK"), std::nullopt);
   EXPECT_EQ(child.get("BRAID_ARRAY_TASK_ID"), std::nullopt);
   EXPECT_EQ(child.get("OMP_NUM_THREADS"), "4");

@@ -58,7 +58,7 @@ TEST_F(BadInput, ARefusedRequestChangesNothing) {
   submit("", until_go);
   const std::map<std::string, std::string> cases{
       {"submit -n 5 -- true",
-       "it needs 5 cores on one node, and the most is 4 cores; ask for less"},
+       "it needs 5 cores in one cluster, and the most is 4 cores; ask for less"},
       {"submit --mem 9G -- true", "the most is 8G of memory"},
       {"submit --tmp 1T -- true", "the most is 10G of scratch"},
       {"submit -M fast --gpus 1 -- true", "no node of fast can ever fit this job"},

@@ -11,7 +11,7 @@ using Jobs = LiveSite;
 
 TEST_F(Jobs, AScriptsPlainMpirunGivesOneWorldOfItsTasksOnTheClusterThatFits) {
   up(two_clusters);
-  write("job.sh", "#!/bin/sh\r\n#SBATCH --ntasks=3\r\n#SBATCH -J pi\r\nmpirun pi \"$1\"\r\n");
+  write("job.sh", "#!/bin/sh\r\n#SBATCH --ntasks=3 -N1\r\n#SBATCH -J pi\r\nmpirun pi \"$1\"\r\n");
   const std::string id = ok("braid submit job.sh 1000000 && rm job.sh");
   ok("braid wait " + id);
   EXPECT_EQ(ok("braid logs " + id), "pi = 3.14159265 from 3 ranks");

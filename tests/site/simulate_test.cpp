@@ -55,7 +55,7 @@ TEST_F(Simulate, MakesTheSameDecisionsAsTheLiveRunThatItReplays) {
       "-A b -n 1 --mem 3G -t 4h", "-A a -n 2 -t 6h",  "-A b -n 1 -t 11h", "-A a -n 1 -G 1"};
   // One job ends at a time, well apart, so that the order of events is beyond doubt.
   for (const std::string& options : jobs)
-    submit(options, "until [ -e end-$BRAID_JOB_ID ]; do sleep 0.02; done; sleep 0.3");
+    submit("-N 1 " + options, "until [ -e end-$BRAID_JOB_ID ]; do sleep 0.02; done; sleep 0.3");
   for (std::size_t ends = 0; ends < jobs.size(); ++ends) {
     const auto queue = json("queue");
     const auto running =

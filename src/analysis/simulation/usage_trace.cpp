@@ -30,10 +30,16 @@ Layout sampled_clusters(const Hdf5File& file) {
 
 /// Memory and scratch that are no more than the job's cores' part are taken not to have been named.
 Request request_of(const JobRow& row, const Resources& node) {
-  Request request{.tasks = static_cast<int>(row.cores), .gpus = static_cast<int>(row.gpus)};
-  const Resources unnamed = need_on(node, request, request.tasks);
-  if (row.memory != unnamed.memory && row.memory > 0) request.memory = row.memory;
-  if (row.scratch > unnamed.scratch) request.scratch = row.scratch;
+  const auto count = static_cast<int>(1 + std::ranges::count(row.nodes, ','));
+  Request request{.tasks = static_cast<int>(row.cores),
+                  .least_nodes = count,
+                  .most_nodes = count,
+                  .gpus = static_cast<int>(row.gpus / count)};
+  const Resources unnamed = need_on(node, request, (request.tasks + count - 1) / count) * count;
+  const Resources by_core = need_on(node, request, 1) * request.tasks;
+  if (row.memory != unnamed.memory && row.memory != by_core.memory && row.memory > 0)
+    request.memory = row.memory / count;
+  if (row.scratch > unnamed.scratch) request.scratch = row.scratch / count;
   return request;
 }
 
@@ -70,7 +76,7 @@ Trace read_usage_trace(const std::filesystem::path& file) {
                                      : fmt::format("{}_{}", row.id, row.array_task),
         .submit = row.submit,
         .work = (row.end - row.start) * row.speed,
-        .request = request_of(row, nodes[row.nodes]),
+        .request = request_of(row, nodes[row.nodes.substr(0, row.nodes.find(','))]),
         .widest = row.cores,
         .user = row.user,
         .account = row.account};

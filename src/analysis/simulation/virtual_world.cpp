@@ -9,7 +9,6 @@ VirtualWorld::VirtualWorld(const Layout& layout, const Policy& policy, Time star
   for (std::size_t i = 0; i < layout.size(); ++i) {
     Cluster& leader = leaders.emplace_back(layout[i]);
     const std::size_t nodes = layout[i].nodes.size();
-    for (std::size_t node = 0; node < nodes; ++node) leader.receive(node, Inventory{});
     leader.obey(SetSpeeds{std::vector(nodes, layout[i].declared_speed.value_or(1))}, now);
     drain_leader(i);
   }
@@ -31,13 +30,12 @@ void VirtualWorld::drain_root() {
   for (auto& [cluster, order] : orders) down_[cluster].push_back(std::move(order));
 }
 
-void VirtualWorld::launch(std::size_t cluster, std::size_t node, Launch& order) {
+void VirtualWorld::launch(std::size_t cluster, Launch& order) {
   const Placement& at = order.placement;
   const Time done = now + from_seconds(work_.at(order.attempt.job) / at.speed);
   const Time end = std::min(done, end_of(now, at.time_limit));
   const Outcome outcome{.state = end == done ? State::Completed : State::Timeout, .end = end};
-  running_.emplace(end,
-                   Running{cluster, node, {order.attempt, std::move(order.placement), outcome}});
+  running_.emplace(end, Running{cluster, {order.attempt, std::move(order.placement), outcome}});
 }
 
 void VirtualWorld::stop(const Stop& order) {
@@ -54,7 +52,7 @@ void VirtualWorld::drain_leader(std::size_t cluster) {
   auto [reports, orders] = leaders[cluster].take_effects();
   std::ranges::move(reports, std::back_inserter(up_[cluster]));
   for (auto& [node, order] : orders) {
-    if (auto* launched = std::get_if<Launch>(&order)) launch(cluster, node, *launched);
+    if (auto* launched = std::get_if<Launch>(&order)) launch(cluster, *launched);
     if (const auto* stopped = std::get_if<Stop>(&order)) stop(*stopped);
   }
 }
@@ -90,9 +88,9 @@ bool VirtualWorld::deliver_one(std::size_t choice) {
 bool VirtualWorld::end_next() {
   if (running_.empty()) return false;
   const auto ended = running_.extract(running_.begin());
-  const auto& [cluster, node, end] = ended.mapped();
+  const auto& [cluster, end] = ended.mapped();
   now = std::max(now, ended.key());
-  leaders[cluster].receive(node, end);
+  leaders[cluster].receive(end);
   drain_leader(cluster);
   return true;
 }

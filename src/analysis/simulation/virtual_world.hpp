@@ -45,13 +45,12 @@ class VirtualWorld {
  private:
   struct Running {
     std::size_t cluster = 0;
-    std::size_t node = 0;
     Ended end;
   };
 
   void drain_root();
   void drain_leader(std::size_t cluster);
-  void launch(std::size_t cluster, std::size_t node, Launch& order);
+  void launch(std::size_t cluster, Launch& order);
   void stop(const Stop& order);
 
   std::map<JobId, double> work_;

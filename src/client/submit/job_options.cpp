@@ -35,6 +35,18 @@ int parse_gres(Text text) {
   return parse_count(text.substr(4), 0, most_cores);
 }
 
+std::pair<int, int> parse_nodes(Text text) {
+  const auto dash = text.find('-');
+  const int least = parse_positive(text.substr(0, dash));
+  return {least, dash == std::string::npos ? least
+                                           : parse_count(text.substr(dash + 1), least, most_cores)};
+}
+
+void set_gpus_per_node(JobDraft& draft, int count) {
+  draft.spec.request.gpus = count;
+  draft.gpus.reset();
+}
+
 std::vector<Option> resource_options(JobDraft& draft) {
   Request& request = draft.spec.request;
   return {
@@ -42,24 +54,30 @@ std::vector<Option> resource_options(JobDraft& draft) {
        [&](Text text) { draft.tasks = parse_positive(text); }},
       {"cpus-per-task", 'c', "N", "cores for each task (default: 1)",
        [&](Text text) { request.cores_per_task = parse_positive(text); }},
-      {"nodes", 'N', "N", "nodes; a job runs on one",
-       [&](Text text) { draft.nodes = parse_positive(split(text, '-').front()); }},
-      {"ntasks-per-node", 0, "N", "tasks on the node",
-       [&](Text text) { draft.tasks_per_node = parse_positive(text); }},
-      {"mem", 0, "SIZE", "memory, such as 4G (default: its cores' part)",
+      {"nodes", 'N', "MIN[-MAX]", "nodes (default: as few as have room)",
+       [&](Text text) { draft.nodes = parse_nodes(text); }},
+      {"ntasks-per-node", 0, "N", "the most tasks on one node",
+       [&](Text text) { request.tasks_per_node = parse_positive(text); }},
+      {"mem", 0, "SIZE", "memory on each node, such as 4G (default: its cores' part)",
        [&](Text text) {
          request.memory = parse_size(text);
-         draft.memory_per_core.reset();
+         request.memory_per_core.reset();
        }},
       {"mem-per-cpu", 0, "SIZE", "memory for each core",
-       [&](Text text) { draft.memory_per_core = parse_size(text); }},
-      {"tmp", 0, "SIZE", "scratch space (default: its cores' part)",
+       [&](Text text) {
+         const Bytes size = std::min(parse_size(text), INT64_MAX / most_cores);
+         request.memory = size == 0 ? std::optional<Bytes>(0) : std::nullopt;
+         request.memory_per_core = size == 0 ? std::nullopt : std::optional(size);
+       }},
+      {"tmp", 0, "SIZE", "scratch space on each node (default: its cores' part)",
        [&](Text text) { request.scratch = parse_size(text); }},
-      {"gpus", 'G', "N", "GPUs",
-       [&](Text text) { request.gpus = parse_count(text, 0, most_cores); }},
-      {"gres", 0, "gpu:N", "the same as --gpus N",
-       [&](Text text) { request.gpus = parse_gres(text); }},
-      flag_option("exclusive", 0, "take the whole node", request.exclusive),
+      {"gpus", 'G', "N", "GPUs in all",
+       [&](Text text) { draft.gpus = parse_count(text, 0, most_cores); }},
+      {"gpus-per-node", 0, "N", "GPUs on each node",
+       [&](Text text) { set_gpus_per_node(draft, parse_count(text, 0, most_cores)); }},
+      {"gres", 0, "gpu:N", "the same as --gpus-per-node N",
+       [&](Text text) { set_gpus_per_node(draft, parse_gres(text)); }},
+      flag_option("exclusive", 0, "take whole nodes", request.exclusive),
       {"time", 't', "TIME", "time limit, such as 30m or 1-12:00:00 (default: none)",
        [&](Text text) { request.time_limit = parse_duration(text); }},
   };
@@ -127,15 +145,33 @@ std::vector<Option> job_options(JobDraft& draft) {
 
 JobSpec JobDraft::finish() && {
   Request& request = spec.request;
-  request.tasks = tasks.value_or(tasks_per_node.value_or(1));
-  if (nodes > 1 || request.tasks > tasks_per_node.value_or(request.tasks)) {
-    fail(
-        "this job asks for several nodes, and a job runs on one; ask for -N 1 and tasks that fit a "
-        "node");
+  const std::int64_t per_node = request.tasks_per_node.value_or(1);
+  const std::int64_t all_tasks = tasks ? *tasks : (nodes ? nodes->first : 1) * per_node;
+  if (all_tasks * request.cores_per_task > most_cores)
+    fail("a job has at most {} cores; ask for fewer", most_cores);
+  request.tasks = static_cast<int>(all_tasks);
+  request.least_nodes = nodes ? nodes->first : 1;
+  request.most_nodes = std::min(nodes ? nodes->second : request.tasks, request.tasks);
+  if (request.least_nodes > request.tasks) {
+    fail("{} cannot fill {} nodes; raise -n, or lower -N", counted(request.tasks, "task"),
+         request.least_nodes);
   }
-  if (request.cores() > most_cores) fail("a job has at most {} cores; ask for fewer", most_cores);
-  if (memory_per_core)
-    request.memory = std::min(*memory_per_core, INT64_MAX / most_cores) * request.cores();
+  if (request.tasks_per_node && request.tasks > request.most_nodes * per_node) {
+    fail("{} tasks do not fit on {} at {} each; lower -n, or raise -N", request.tasks,
+         counted(request.most_nodes, "node"), per_node);
+  }
+  if (gpus) {
+    // GPUs are booked by the node, so a total fixes the number of nodes.
+    if (request.tasks_per_node)
+      request.least_nodes =
+          std::max(request.least_nodes, static_cast<int>((all_tasks + per_node - 1) / per_node));
+    if (*gpus > 0) request.most_nodes = request.least_nodes;
+    if (*gpus % request.least_nodes != 0) {
+      fail("--gpus {} does not divide among {} nodes; give --gpus-per-node", *gpus,
+           request.least_nodes);
+    }
+    request.gpus = *gpus / request.least_nodes;
+  }
   return std::move(spec);
 }
 

@@ -10,9 +10,8 @@ namespace braid {
 struct JobDraft {
   JobSpec spec;
   std::optional<int> tasks;
-  std::optional<int> tasks_per_node;
-  std::optional<Bytes> memory_per_core;
-  int nodes = 1;
+  std::optional<int> gpus;                   ///< On all its nodes together.
+  std::optional<std::pair<int, int>> nodes;  ///< The least and the most.
 
   /// Settles the options that depend on each other.
   JobSpec finish() &&;

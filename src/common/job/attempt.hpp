@@ -16,7 +16,7 @@ struct AttemptId {
 
 struct Placement {
   std::string nodes;    ///< Their names, joined by commas. Empty until the leader has chosen.
-  Resources resources;  ///< On all of them together.
+  Resources resources;  ///< On all of them together; in a node's own messages, on that one.
   double speed = 0;
   std::optional<Duration> time_limit;  ///< Stretched for this node.
   Time start;
@@ -33,6 +33,14 @@ struct Consumption {
   double cpu_seconds = 0;
   Bytes max_rss = 0;
   Bytes max_scratch = 0;
+
+  /// Adds another node's. Their peaks may not have come at once, so the sums are upper bounds.
+  Consumption& operator+=(const Consumption& other) {
+    cpu_seconds += other.cpu_seconds;
+    max_rss += other.max_rss;
+    max_scratch += other.max_scratch;
+    return *this;
+  }
 };
 
 struct Outcome {
@@ -41,6 +49,8 @@ struct Outcome {
   std::string reason;
   Time end;
   Consumption consumed;
+  std::string
+      broken_node;  ///< One that could not make ready for the job, through no fault of the job.
 };
 
 }  // namespace braid

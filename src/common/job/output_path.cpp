@@ -24,7 +24,7 @@ std::optional<std::string> field(char letter, int width, const Fields& of) {
     // Tasks share their array's id, and must not share a file.
     case 'J':
     case 'j': return of.spec.array.empty() ? job : fmt::format("{}_{}", job, of.attempt.task);
-    case 'N': return std::string(of.node);
+    case 'N': return std::string(of.node.substr(0, of.node.find(',')));
     case 'n':
     case 't': return padded(0);
     case 's': return "batch";

@@ -11,7 +11,7 @@ struct OutputPaths {
 };
 
 /// Fills in the job's name patterns (%% %A %a %J %j %N %n %s %t %u %x, padded as in %4j).
-/// The paths are absolute.
+/// %N is the first of the nodes in `node`. The paths are absolute.
 OutputPaths output_paths(const JobSpec& spec, std::string_view user, const AttemptId& attempt,
                          std::string_view node);
 

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cstring>
+#include <random>
 
 #include "common/base/failure.hpp"
 
@@ -33,6 +34,11 @@ bool receive_exactly(int socket, char* bytes, std::size_t size) {
 }
 
 }  // namespace
+
+std::string unguessable_name(std::string_view prefix) {
+  std::random_device random;
+  return fmt::format("{}-{:08x}{:08x}", prefix, random(), random());
+}
 
 Descriptor listen_on(std::string_view name) {
   Descriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));

@@ -16,6 +16,9 @@ namespace braid {
 
 using FrameSize = std::uint32_t;
 
+/// A name that cannot be guessed cannot be taken first by another user.
+std::string unguessable_name(std::string_view prefix);
+
 Descriptor listen_on(std::string_view name);
 
 /// The next caller, or nothing if none is waiting.

@@ -34,6 +34,34 @@ struct Launch {
   AttemptId attempt;
   Placement placement;
   std::string payload;
+  Allocation nodes;
+  int place = 0;  ///< This node's, among the job's. The first runs the job's command.
+};
+
+/// A node other than the job's first has made ready for it.
+struct Ready {
+  AttemptId attempt;
+};
+
+/// A process of a job that waits for an answer.
+struct Caller {
+  std::size_t node = 0;
+  std::int64_t connection = 0;
+};
+
+/// Starts a shell command on one of an attempt's nodes, as part of that attempt.
+struct Spawn {
+  AttemptId attempt;
+  int place = 0;
+  std::string command;
+  std::string environment;
+  Caller caller;
+};
+
+struct SpawnEnded {
+  Caller caller;
+  int exit_code = 0;
+  std::string error;  ///< Why it never started.
 };
 
 /// A launch, with what the node knows of its own surroundings.
@@ -44,12 +72,14 @@ struct Run {
   bool oversubscribed = false;
   bool manages_gpus = false;
   bool one_machine = false;
+  std::string node;
 };
 
 /// Ends an attempt's processes. Its outcome is `as`, unless it had already ended.
 struct Stop {
   AttemptId attempt;
   State as = State::Cancelled;
+  std::string reason;                        ///< Empty for the usual one.
   Duration grace = std::chrono::seconds{5};  ///< Between SIGTERM and SIGKILL.
 };
 
@@ -134,9 +164,9 @@ using RootOrder = std::variant<Start, Reserve, Stop, Stored, Measure, SetSpeeds,
                                Checkpoint, Shutdown>;
 using LeaderReport =
     std::variant<Inventory, OfferChange, Placed, Declined, Ended, Measured, Segment>;
-using NodeOrder = std::variant<Launch, Stop, Stored, Measure, Shutdown>;
-using KeeperOrder = std::variant<Run, Stop, Stored, Shutdown>;
-using NodeReport = std::variant<Inventory, Progress, Ended, Measurement>;
+using NodeOrder = std::variant<Launch, Spawn, SpawnEnded, Stop, Stored, Measure, Shutdown>;
+using KeeperOrder = std::variant<Run, Spawn, SpawnEnded, Stop, Stored, Shutdown>;
+using NodeReport = std::variant<Inventory, Ready, Progress, Spawn, SpawnEnded, Ended, Measurement>;
 
 /// Room for the largest launch, and for a keeper's inventory.
 inline constexpr Bytes max_keeper_frame = 64 * mebibyte;

@@ -19,7 +19,7 @@ const std::vector<Column<JobRow>>& JobRow::columns() {
       {&R::user, {"user", "", "The submitter's login"}},
       {&R::account, {"account", "", "The account that is charged"}},
       {&R::cluster, {"cluster", "", "The cluster that ran it"}},
-      {&R::nodes, {"nodes", "", "The node that ran it"}},
+      {&R::nodes, {"nodes", "", "The nodes that ran it, joined by commas"}},
       {&R::state, {"state", "", "How the attempt ended, or RUNNING"}},
       {&R::exit_code, {"exit_code", "", "128 + n after signal n; -1 if there is none"}},
       {&R::submit, {"submit", unix_time, "When the job was submitted"}},
@@ -37,7 +37,7 @@ const std::vector<Column<JobRow>>& JobRow::columns() {
        {"standard_core_seconds", "standard core s",
         "The charge: core_seconds * speed; 0 for NODE_FAIL"}},
       {&R::cpu_seconds, {"cpu_seconds", "s", "User and system time of all its processes"}},
-      {&R::max_rss, {"max_rss", "bytes", "The most resident memory seen"}},
+      {&R::max_rss, {"max_rss", "bytes", "The most resident memory seen, summed over its nodes"}},
       {&R::max_scratch, {"max_scratch", "bytes", "The most space seen in its TMPDIR"}},
   };
   return all;

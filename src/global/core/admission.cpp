@@ -63,8 +63,21 @@ std::string misfit(const std::vector<const Offer*>& clusters, const Request& req
     };
     if (std::erase_if(left, too_small) > 0) met.push_back(describe(kind, asked.*kind.amount));
   }
-  return fmt::format("it needs {}, and too few nodes have room for them",
-                     counted(request.cores(), "core"));
+  std::int64_t most_cores = 0;
+  std::int64_t most_nodes = 0;
+  for (const Offer* cluster : clusters) {
+    most_cores = std::max(most_cores, cluster->free_cores());
+    const NodeRun& last = *std::prev(cluster->runs().end());
+    most_nodes = std::max<std::int64_t>(most_nodes, last.first + last.count);
+  }
+  if (request.least_nodes > most_nodes) {
+    return fmt::format("it needs {} nodes in one cluster, and the most is {}", request.least_nodes,
+                       most_nodes);
+  }
+  return fmt::format("it needs {} in one cluster, and {}", counted(request.cores(), "core"),
+                     request.cores() > most_cores
+                         ? "the most is " + counted(most_cores, "core")
+                         : "too few nodes have room for them with all else that it asks");
 }
 
 std::optional<std::string> barred_from(const ClusterState& cluster, const std::string& account,

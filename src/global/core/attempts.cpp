@@ -32,7 +32,7 @@ void Scheduler::remember(const std::string& user, const std::string& account,
 
 void Scheduler::learn(ShareId share, const AttemptEnded& ended, Time now) {
   const Placement& at = ended.attempt.placement;
-  const auto& [state, exit_code, reason, end, consumed] = ended.outcome;
+  const auto& [state, exit_code, reason, end, consumed, broken_node] = ended.outcome;
 
   // A share counts the greater of what a job held and what it used.
   const Resources used{.memory = consumed.max_rss, .scratch = consumed.max_scratch};
@@ -163,10 +163,12 @@ void Scheduler::finish(const AttemptId& id, Outcome outcome, bool may_rerun, Tim
     board_->queue.revise(*job.line, [this](Line& line) { expect(line); });
   }
 
+  // A job that met a broken node never began, so it may run even if it must not run twice.
   State& state = ended.outcome.state;
   const bool interrupted = was_sent_back(state) || (lost && id.number < most_attempts);
-  ended.ends_task =
-      !interrupted || !may_rerun || !job.requeue || ended.attempt.stop_as == State::Cancelled;
+  ended.ends_task = !interrupted || !may_rerun ||
+                    (!job.requeue && ended.outcome.broken_node.empty()) ||
+                    ended.attempt.stop_as == State::Cancelled;
   if (was_sent_back(state) && ended.ends_task) state = State::Cancelled;
   board_->queue.update(id.job, [&](Job& changed) {
     ended.ends_task ? note_end(changed, state) : wait_again(changed, id, id.number);

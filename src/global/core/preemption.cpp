@@ -97,7 +97,7 @@ std::vector<AttemptId> make_room(Board& trial, const Claim& claim, const std::ve
 
 void preempt(Board& board, const AttemptId& id, Time now) {
   const Duration grace = board.shares.policy().preemption.grace;
-  board.stop({id, State::Preempted, grace});
+  board.stop({id, State::Preempted, {}, grace});
   ClusterState& cluster = board.clusters[*board.cluster_named(board.attempts.at(id).cluster)];
   if (!cluster.is_clearing(now)) cluster.leaving.clear();
   cluster.leaving.push_back(id);

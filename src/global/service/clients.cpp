@@ -3,8 +3,6 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include <random>
-
 #include "common/base/failure.hpp"
 #include "common/os/socket.hpp"
 #include "common/protocol/codec.hpp"
@@ -25,9 +23,7 @@ std::size_t raise_descriptor_limit() {
 
 Clients::Clients(Reactor& reactor, Handler on_request, GoneHandler on_gone)
     : reactor_(reactor), on_request_(std::move(on_request)), on_gone_(std::move(on_gone)) {
-  // A name that cannot be guessed cannot be taken first by another user.
-  std::random_device random;
-  socket_name_ = fmt::format("braid-root-{:08x}{:08x}", random(), random());
+  socket_name_ = unguessable_name("braid-root");
   Descriptor listener = listen_on(socket_name_);
   const int fd = listener.get();
   reactor_.on_readable(std::move(listener), [this, fd] { accept_all(fd); });

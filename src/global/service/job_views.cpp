@@ -1,6 +1,7 @@
 #include "global/service/job_views.hpp"
 
 #include "common/base/failure.hpp"
+#include "common/base/text.hpp"
 #include "common/job/output_path.hpp"
 #include "common/os/process.hpp"
 #include "global/core/explanation.hpp"
@@ -22,6 +23,7 @@ class Pieces {
     blank_.tasks = request.tasks;
     blank_.cores = request.cores();
     if (request.memory != 0) blank_.memory = request.memory;
+    if (request.memory_per_core) blank_.memory = *request.memory_per_core * request.cores();
     blank_.scratch = request.scratch;
     blank_.gpus = request.gpus;
     blank_.time_limit = request.time_limit;
@@ -68,7 +70,7 @@ class Pieces {
     if (is_array_) view.array_task_id = attempt.id.task;
     view.state = state;
     view.cluster = attempt.cluster;
-    if (!at.nodes.empty()) view.nodes = std::vector{at.nodes};
+    if (!at.nodes.empty()) view.nodes = split(at.nodes, ',');
     view.start = at.start;
     view.attempts = attempt.id.number;
     view.cores = at.resources.cores;

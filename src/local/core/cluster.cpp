@@ -49,22 +49,20 @@ void Cluster::obey(Start order, Time now) {
     invariant(within({}, offer_.runs().holding(part.first).free),
               "no node is booked beyond its capacity");
   }
-  const std::size_t node = fit->nodes.front().first;
-  tenants_[order.attempt] = {node, {order.attempt}};
-  effects_.orders.emplace_back(node, Launch{order.attempt, placement, std::move(order.payload)});
+  tenants_.insert(order.attempt);
+  effects_.orders.emplace_back(
+      0, Launch{order.attempt, placement, std::move(order.payload), fit->nodes});
   effects_.reports.emplace_back(Placed{order.attempt, placement});
 }
 
 void Cluster::obey(const Reserve& order, Time /*now*/) { offer_.reserve(order.demands); }
 
 void Cluster::obey(const Stop& order, Time /*now*/) {
-  if (offer_.booking_of(order.attempt) == nullptr) return;
-  effects_.orders.emplace_back(tenants_.at(order.attempt).node, order);
+  if (offer_.booking_of(order.attempt) != nullptr) effects_.orders.emplace_back(0, order);
 }
 
 void Cluster::obey(const Stored& order, Time /*now*/) {
-  if (const auto tenant = tenants_.extract(order.attempt))
-    effects_.orders.emplace_back(tenant.mapped().node, order);
+  if (tenants_.erase(order.attempt) > 0) effects_.orders.emplace_back(0, order);
 }
 
 void Cluster::obey(const Measure& order, Time /*now*/) {
@@ -84,45 +82,23 @@ void Cluster::obey(const SetClosures& order, Time /*now*/) {
   describe_nodes();
 }
 
-void Cluster::receive(std::size_t node, const Inventory& inventory) {
-  for (const Placed& placed : inventory.running) {
-    const Placement& at = placed.placement;
-    tenants_[placed.attempt] = {node, {placed.attempt}};
-    book({placed.attempt,
-          at.start,
-          end_of(at.start, at.time_limit),
-          {{.first = static_cast<int>(node), .each = at.resources}}});
-    inventory_.running.push_back(placed);
+void Cluster::adopt(Inventory inventory, const std::vector<Allocation>& allocations) {
+  for (std::size_t i = 0; i < inventory.running.size(); ++i) {
+    const auto& [attempt, at] = inventory.running[i];
+    tenants_.insert(attempt);
+    book({attempt, at.start, end_of(at.start, at.time_limit), allocations.at(i)});
   }
-  for (const Ended& ended : inventory.ended) {
-    tenants_[ended.attempt] = {.node = node, .running = false};
-    inventory_.ended.push_back(ended);
-  }
-  if (++inventories_ < nodes_.size()) return;
-  effects_.reports.emplace_back(std::exchange(inventory_, {}));
+  for (const Ended& ended : inventory.ended) tenants_.insert(ended.attempt);
+  effects_.reports.emplace_back(std::move(inventory));
 }
 
-void Cluster::receive(std::size_t /*node*/, const Progress& progress) {
-  if (const auto tenant = tenants_.find(progress.attempt); tenant != tenants_.end())
-    tenant->second.progress = progress;
-}
-
-void Cluster::receive(std::size_t /*node*/, const Ended& ended) {
-  const auto tenant = tenants_.find(ended.attempt);
-  if (tenant == tenants_.end() || !tenant->second.running) return;
-  tenant->second.running = false;
+void Cluster::receive(const Ended& ended) {
   offer_.release(ended.attempt);
   unreported_.released.push_back(ended.attempt);
-  if (inventories_ == nodes_.size()) {
-    effects_.reports.emplace_back(ended);
-  } else {  // the root must not hear of the end before it hears that the attempt ran
-    std::erase_if(inventory_.running,
-                  [&](const Placed& placed) { return placed.attempt == ended.attempt; });
-    inventory_.ended.push_back(ended);
-  }
+  effects_.reports.emplace_back(ended);
 }
 
-void Cluster::receive(std::size_t /*node*/, const Measurement& measurement) {
+void Cluster::receive(const Measurement& measurement) {
   measured_.nodes.push_back(measurement);
   if (--measurements_awaited_ == 0) effects_.reports.emplace_back(std::exchange(measured_, {}));
 }

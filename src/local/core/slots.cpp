@@ -23,10 +23,9 @@ void mark_all(std::vector<bool>& slots, const std::vector<int>& indices, bool ta
 
 }  // namespace
 
-void Slots::assign(Placement& placement) {
+void Slots::choose(Placement& placement) const {
   placement.cores = lowest_free(cores_, placement.resources.cores);
   placement.gpus = lowest_free(gpus_, placement.resources.gpus);
-  mark(placement, true);
 }
 
 void Slots::mark(const Placement& placement, bool taken) {

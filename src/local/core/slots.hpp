@@ -12,7 +12,7 @@ class Slots {
   explicit Slots(const Resources& capacity) : cores_(capacity.cores), gpus_(capacity.gpus) {}
 
   /// Gives the placement the lowest cores and GPUs that are free.
-  void assign(Placement& placement);
+  void choose(Placement& placement) const;
 
   void mark(const Placement& placement, bool taken);
 

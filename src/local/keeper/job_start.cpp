@@ -6,15 +6,28 @@
 #include "common/base/text.hpp"
 #include "common/job/output_path.hpp"
 #include "common/site/mpi_environment.hpp"
+#include "local/keeper/agent.hpp"
 
 namespace braid {
 namespace {
 
 /// Keeps a plain `mpirun` inside the allocation. Open MPI 4 and 5 name the settings differently.
-void confine_mpirun(Environment& environment, const Run& run, const std::string& host_file) {
+void confine_mpirun(Environment& environment, const Run& run) {
   prepare_for_mpirun(environment, run.one_machine);
-  environment.set("OMPI_MCA_orte_default_hostfile", host_file);
-  environment.set("PRTE_MCA_prte_default_hostfile", host_file);
+
+  // Open MPI splits the agent's name at blanks, so it is found on PATH, where a blank does no harm.
+  static const std::string agent_folder = ":" + installed("libexec/braid/agent").string();
+  const std::string path = environment.get("PATH").value_or("/usr/local/bin:/usr/bin:/bin");
+  if (!path.ends_with(agent_folder)) environment.set("PATH", path + agent_folder);
+  for (const char* name : {"OMPI_MCA_plm_rsh_agent", "PRTE_MCA_plm_ssh_agent"})
+    environment.set(name, "braid-agent");
+  for (const char* name :
+       {"OMPI_MCA_plm_rsh_no_tree_spawn", "PRTE_MCA_plm_ssh_no_tree_spawn",
+        "OMPI_MCA_orte_leave_session_attached", "PRTE_MCA_prte_leave_session_attached",
+        "OMPI_MCA_if_base_do_not_resolve"}) {
+    environment.set(name, "1");
+  }
+
   // Its own binding would override the job's affinity mask.
   environment.set("OMPI_MCA_hwloc_base_binding_policy", "none");
   environment.set("PRTE_MCA_hwloc_default_binding_policy", "none");
@@ -31,9 +44,35 @@ Descriptor open_output(const std::filesystem::path& path, bool keep) {
 
 }  // namespace
 
+std::string host_list(const Launch& launch) {
+  const auto names = split(launch.placement.nodes, ',');
+  std::string text;
+  std::size_t place = 0;
+  for (const Part& part : launch.nodes) {
+    for (int i = 0; i < part.count; ++i, ++place) {
+      const bool is_here = std::cmp_equal(place, launch.place);
+      text += fmt::format("{} slots={}\n",
+                          is_here ? "localhost" : host_alias(names.at(place), place), part.tasks);
+    }
+  }
+  return text;
+}
+
+void localize(Environment& environment, const Run& run, const Quarters& quarters) {
+  environment.set("TMPDIR", quarters.scratch);
+  environment.set("BRAID_NODENAME", run.node);
+  environment.set(keeper_variable, keeper_address(quarters.job_socket, run.launch.attempt));
+  environment.set("OMPI_MCA_orte_default_hostfile", quarters.host_file);
+  environment.set("PRTE_MCA_prte_default_hostfile", quarters.host_file);
+  if (run.manages_gpus) {
+    environment.set("CUDA_VISIBLE_DEVICES",
+                    fmt::format("{}", fmt::join(run.launch.placement.gpus, ",")));
+  }
+}
+
 Environment job_environment(const Run& run, const Submission& submission,
-                            const std::string& scratch, const std::string& host_file) {
-  const auto& [attempt, placement, payload] = run.launch;
+                            const Quarters& quarters) {
+  const AttemptId& attempt = run.launch.attempt;
   const JobSpec& spec = submission.spec;
   Environment environment(submission.environment);
   leave_mpi_world(environment);
@@ -51,15 +90,13 @@ Environment job_environment(const Run& run, const Submission& submission,
   if (!spec.array.empty()) set("BRAID_ARRAY_TASK_ID", attempt.task);
   set("BRAID_ATTEMPT", attempt.number);
   set("BRAID_CLUSTER", run.cluster);
-  set("BRAID_NODELIST", placement.nodes);
+  set("BRAID_NODELIST", run.launch.placement.nodes);
   set("BRAID_NTASKS", spec.request.tasks);
   set("BRAID_CPUS_PER_TASK", spec.request.cores_per_task);
-  set("TMPDIR", scratch);
   set("PWD", spec.directory);
-  if (run.manages_gpus)
-    set("CUDA_VISIBLE_DEVICES", fmt::format("{}", fmt::join(placement.gpus, ",")));
   environment.set_default("OMP_NUM_THREADS", std::to_string(spec.request.cores_per_task));
-  confine_mpirun(environment, run, host_file);
+  confine_mpirun(environment, run);
+  localize(environment, run, quarters);
   return environment;
 }
 
@@ -86,11 +123,11 @@ OutputFiles open_outputs(const Launch& launch, const Submission& submission) {
   const OutputPaths own = paths_for(launch.attempt.task);
   const OutputPaths sibling =
       submission.spec.array.empty() ? OutputPaths{} : paths_for(launch.attempt.task + 1);
-  const bool is_rerun = launch.attempt.number > 1;
-  OutputFiles files{open_output(own.output, is_rerun || own.output == sibling.output)};
+  const bool has_begun = launch.attempt.number > 1 || launch.place > 0;
+  OutputFiles files{open_output(own.output, has_begun || own.output == sibling.output)};
   files.error = own.error == own.output
                     ? Descriptor(::fcntl(files.output.get(), F_DUPFD_CLOEXEC, 0))
-                    : open_output(own.error, is_rerun || own.error == sibling.error);
+                    : open_output(own.error, has_begun || own.error == sibling.error);
   return files;
 }
 

@@ -6,9 +6,21 @@
 
 namespace braid {
 
+/// What the job has on this node, beside its `Run`.
+struct Quarters {
+  std::string scratch;
+  std::string host_file;
+  std::string job_socket;
+};
+
+/// The job's nodes and their tasks, as an Open MPI host file.
+std::string host_list(const Launch& launch);
+
 /// The submitter's environment, with what Braid tells the job and its `mpirun`.
-Environment job_environment(const Run& run, const Submission& submission,
-                            const std::string& scratch, const std::string& host_file);
+Environment job_environment(const Run& run, const Submission& submission, const Quarters& quarters);
+
+/// Sets the variables that differ from one of the job's nodes to the next.
+void localize(Environment& environment, const Run& run, const Quarters& quarters);
 
 /// Runs the copy of a script through the interpreter that its first line names, as the kernel
 /// would. The copy is never executed itself, since scratch space is often mounted noexec.
@@ -20,7 +32,7 @@ struct OutputFiles {
 };
 
 /// Makes missing folders. A file is emptied first, unless an earlier attempt or another task of
-/// the array may have written to it.
+/// the array may have written to it, or this is not the job's first node.
 OutputFiles open_outputs(const Launch& launch, const Submission& submission);
 
 }  // namespace braid

@@ -28,6 +28,9 @@ class Keeper {
     const int fd = listener.get();
     reactor_.on_readable(std::move(listener), [this, fd] { accept_rank(fd); });
     reactor_.on_signals({SIGCHLD}, [this] { reap_children(); });
+    Descriptor for_jobs = listen_on(job_socket_);
+    const int jobs_fd = for_jobs.get();
+    reactor_.on_readable(std::move(for_jobs), [this, jobs_fd] { accept_callers(jobs_fd); });
     accept_rank(fd);
     idle_.push_back(hire());
   }
@@ -64,15 +67,48 @@ class Keeper {
     }
   }
 
+  void accept_callers(int listener) {
+    while (Descriptor socket = accept_on(listener)) {
+      if (peer_user(socket.get()) != ::geteuid()) continue;
+      const std::int64_t id = ++callers_accepted_;
+      callers_.try_emplace(
+          id, reactor_, std::move(socket), max_keeper_frame,
+          [this, id](std::string_view frame) { hear_caller(id, frame); },
+          [this, id] { callers_.erase(id); });
+    }
+  }
+
+  /// A job must not be able to end its keeper, whatever it sends.
+  void hear_caller(std::int64_t id, std::string_view frame) {
+    try {
+      auto request = std::get<Spawn>(decode<NodeReport>(frame));
+      request.caller.connection = id;
+      if (!running_.contains(request.attempt)) fail("the job has ended");
+      if (!rank_) fail("the scheduler is down");
+      rank_->send(encode(NodeReport{std::move(request)}));
+    } catch (const std::exception& error) {
+      answer({{.connection = id}, 1, error.what()});
+    }
+  }
+
+  void answer(const SpawnEnded& ended) {
+    const auto caller = callers_.find(ended.caller.connection);
+    if (caller != callers_.end()) caller->second.send(encode(KeeperOrder{ended}));
+  }
+
   void obey(std::string_view frame) {
     std::visit(Overloaded{[&](const Run& run) { start(run.launch, frame); },
-                          [&](const Stop& stop) {
-                            const auto running = running_.find(stop.attempt);
-                            if (running != running_.end()) send_to(running->second.shepherd, frame);
-                          },
+                          [&](const Stop& stop) { pass_on(stop.attempt, frame); },
+                          [&](const Spawn& request) { pass_on(request.attempt, frame); },
+                          [&](const SpawnEnded& ended) { answer(ended); },
                           [&](const Stored& stored) { results_.erase(stored.attempt); },
                           [&](Shutdown) { dismissed_ = true; }},
                decode<KeeperOrder>(frame));
+  }
+
+  void pass_on(const AttemptId& attempt, std::string_view frame) {
+    const auto running = running_.find(attempt);
+    if (running != running_.end()) send_to(running->second.shepherd, frame);
   }
 
   void start(const Launch& launch, std::string_view frame) {
@@ -92,7 +128,7 @@ class Keeper {
   pid_t hire() {
     auto [ours, theirs] = socket_pair();
     // By this name it is the keeper's own build, even after an upgrade has replaced the file.
-    const pid_t pid = spawn({.arguments = {"/proc/self/exe", "--shepherd"},
+    const pid_t pid = spawn({.arguments = {"/proc/self/exe", "--shepherd", job_socket_},
                              .environment = Environment::current(),
                              .descriptors = {theirs.get(), -1, -1}});
     shepherds_.try_emplace(
@@ -158,6 +194,9 @@ class Keeper {
 
   Reactor reactor_;
   Timer retirement_;
+  std::string job_socket_ = unguessable_name("braid-jobs");
+  std::map<std::int64_t, Channel> callers_;
+  std::int64_t callers_accepted_ = 0;
   std::optional<Channel> rank_;
   bool dismissed_ = false;
   std::map<pid_t, Channel> shepherds_;

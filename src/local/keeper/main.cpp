@@ -13,9 +13,9 @@ namespace {
 
 int keep(int argc, char** argv) {
   constexpr int listener = 3;
-  if (argc == 2 && std::string_view(argv[1]) == "--shepherd") {
+  if (argc == 3 && std::string_view(argv[1]) == "--shepherd") {
     ::prctl(PR_SET_NAME, "braid-shepherd");
-    run_shepherd(STDIN_FILENO);
+    run_shepherd(STDIN_FILENO, argv[2]);
     return 0;
   }
   struct stat status{};

@@ -50,4 +50,16 @@ ProcessUse use_of(const std::vector<pid_t>& processes) {
   return use;
 }
 
+std::optional<Bytes> own_memory_of(const std::vector<pid_t>& processes) {
+  std::optional<Bytes> total;
+  for (const pid_t process : processes) {
+    const auto fields = words(read_kernel_file(fmt::format("/proc/{}/smaps_rollup", process)));
+    for (std::size_t i = 0; i + 1 < fields.size(); ++i) {
+      if (fields[i] != "Pss_Anon:" && fields[i] != "Pss_Shmem:") continue;
+      total = total.value_or(0) + (std::stoll(fields[i + 1]) * kibibyte);
+    }
+  }
+  return total;
+}
+
 }  // namespace braid

@@ -21,4 +21,8 @@ struct ProcessUse {
 
 ProcessUse use_of(const std::vector<pid_t>& processes);
 
+/// The resident memory that no file backs, with each shared page counted once. Nothing if the
+/// kernel does not tell.
+std::optional<Bytes> own_memory_of(const std::vector<pid_t>& processes);
+
 }  // namespace braid

@@ -8,12 +8,14 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <map>
 
 #include "common/base/failure.hpp"
 #include "common/base/text.hpp"
 #include "common/os/socket.hpp"
 #include "common/protocol/codec.hpp"
 #include "local/keeper/job_start.hpp"
+#include "local/keeper/meter.hpp"
 #include "local/keeper/processes.hpp"
 #include "local/keeper/workspace.hpp"
 
@@ -23,19 +25,25 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-constexpr Duration first_sample = 250ms;
-constexpr Duration longest_sample_gap = 10s;
+int exit_code_of(int status) {
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
 
-double seconds_of(const timeval& time) {
-  return static_cast<double>(time.tv_sec) + (static_cast<double>(time.tv_usec) / 1e6);
+std::string reason_of(int status) {
+  std::string reason = WIFEXITED(status) ? "" : "it " + describe_end(status);
+  if (exit_code_of(status) != 128 + SIGILL) return reason;
+  return "it was killed by SIGILL, so it may be built for another processor; ask for the features "
+         "that it needs, as in -C avx512f";
 }
 
 void signal_descendants(int signal) {
   for (const pid_t process : descendants_of(::getpid())) ::kill(process, signal);
 }
 
-std::string reason_for(State stopped_as) {
-  switch (stopped_as) {
+std::string reason_for(const Stop& stop) {
+  if (!stop.reason.empty()) return stop.reason;
+  switch (stop.as) {
+    case State::Completed: return "";
     case State::Requeued: return "the site was stopped";
     case State::Preempted: return "another account was owed its resources";
     default: return "it was cancelled";
@@ -46,81 +54,128 @@ std::string reason_for(State stopped_as) {
 struct Shepherd {
   int keeper;
   Descriptor child_signals;
+  std::string job_socket;
   Workspace workspace;
   std::vector<int> all_processors = processors_of(0);
 };
 
-/// One attempt, from its start until the last of its processes is gone.
+/// One attempt on this node, from its start until the last of its processes is gone.
 class Watch {
  public:
-  Watch(Shepherd& shepherd, const Run& run) : shepherd_(shepherd), run_(run) {}
+  Watch(Shepherd& shepherd, const Run& run)
+      : shepherd_(shepherd),
+        run_(run),
+        meter_(run.launch.attempt, run.launch.placement.resources) {}
 
   Outcome run() {
     State blame = State::NodeFail;
     try {
-      const auto submission = decode<Submission>(run_.launch.payload);
-      Command command = prepare_node(submission);
+      submission_ = decode<Submission>(run_.launch.payload);
+      prepare_node();
       blame = State::Failed;
-      start(command, submission);
+      start();
     } catch (const Failure& failure) {
-      conclude(blame, fmt::format("{} (on node {})", failure.what(), run_.launch.placement.nodes));
+      conclude(blame, on_this_node(failure.what()));
+      if (blame == State::NodeFail) outcome_.broken_node = run_.node;
     }
-    if (main_ != 0) supervise();
+    if (!concluded_) supervise();
     outcome_.end = wall_time();
-    if (files_.error && !outcome_.reason.empty()) {
+    meter_.note_scratch(shepherd_.workspace.close());
+    heed_meter();
+    outcome_.consumed = meter_.consumed();
+    if (is_first() && files_.error && !outcome_.reason.empty()) {
       const std::string line =
           fmt::format("braid: {}: {}\n", name_of(outcome_.state), printable(outcome_.reason));
       std::ignore = ::write(files_.error.get(), line.data(), line.size());
     }
-    note_use({.max_scratch = shepherd_.workspace.close()});
     return outcome_;
   }
 
  private:
-  Command prepare_node(const Submission& submission) {
-    const JobSpec& spec = submission.spec;
+  [[nodiscard]] bool is_first() const { return run_.launch.place == 0; }
+  [[nodiscard]] std::string on_this_node(std::string_view what) const {
+    return fmt::format("{} (on node {})", what, run_.node);
+  }
+  void report(const NodeReport& news) const { send_frame(shepherd_.keeper, encode(news)); }
+
+  void prepare_node() {
     Workspace& workspace = shepherd_.workspace;
     ::umask(077);
-    const std::string scratch = workspace.open(run_.launch.attempt);
+    quarters_ = {workspace.open(run_.launch.attempt), workspace.host_file(host_list(run_.launch)),
+                 shepherd_.job_socket};
     run_on(run_.processors.empty() ? shepherd_.all_processors : run_.processors);
-    return {
-        .arguments = submission.script.empty()
-                         ? spec.command
-                         : script_arguments(submission, workspace.write_script(submission.script)),
-        .environment =
-            job_environment(run_, submission, scratch, workspace.host_file(spec.request.tasks)),
-        .directory = spec.directory,
-        .new_session = true};
+    if (is_first() && !submission_.script.empty()) {
+      submission_.spec.command =
+          script_arguments(submission_, workspace.write_script(submission_.script));
+    }
+    meter_.set_limits(submission_.spec.request);
   }
 
-  void start(Command& command, const Submission& submission) {
-    if (::access((command.directory + "/.").c_str(), X_OK) != 0)
-      fail_errno("cannot enter " + command.directory);
-    ::umask(submission.spec.umask);
-    files_ = open_outputs(run_.launch, submission);
-    command.descriptors = {-1, files_.output.get(), files_.error.get()};
-    main_ = spawn(command);
+  void start() {
+    const JobSpec& spec = submission_.spec;
+    if (::access((spec.directory + "/.").c_str(), X_OK) != 0)
+      fail_errno("cannot enter " + spec.directory);
+    ::umask(spec.umask);
+    if (is_first()) {
+      main_ = start_process(spec.command, job_environment(run_, submission_, quarters_));
+    } else {
+      report(Ready{run_.launch.attempt});
+    }
+  }
+
+  pid_t start_process(std::vector<std::string> arguments, Environment environment) {
+    if (!files_.output) files_ = open_outputs(run_.launch, submission_);
+    return spawn({.arguments = std::move(arguments),
+                  .environment = std::move(environment),
+                  .directory = submission_.spec.directory,
+                  .descriptors = {-1, files_.output.get(), files_.error.get()},
+                  .new_session = true});
+  }
+
+  void obey(const Spawn& order) {
+    try {
+      if (concluded_) fail("the job is ending");
+      Environment environment(order.environment);
+      localize(environment, run_, quarters_);
+      // Nodes that one machine plays would give their shared-memory files the same names.
+      if (run_.one_machine)
+        environment.set("OMPI_MCA_btl_vader_backing_directory", quarters_.scratch);
+      spawned_[start_process({"/bin/sh", "-c", order.command}, std::move(environment))] =
+          order.caller;
+    } catch (const Failure& failure) {
+      report(SpawnEnded{order.caller, 1, failure.what()});
+    }
+  }
+
+  void obey(const Stop& order) {
+    conclude(order.as, reason_for(order));
+    grace_ = std::min(grace_.value_or(order.grace), order.grace);
+    if (kill_at_ != Clock::time_point::max()) kill_at_ = std::min(kill_at_, Clock::now() + *grace_);
   }
 
   void supervise() {
     const Duration limit = run_.launch.placement.time_limit.value_or(Duration::zero());
-    const auto deadline = limit > 0s ? sampled_ + limit : Clock::time_point::max();
+    const auto deadline = limit > 0s ? Clock::now() + limit : Clock::time_point::max();
     for (;;) {
-      wait_until(std::min(concluded_ ? kill_at_ : deadline, sampled_ + sample_gap_));
-      if (!reap_all()) return;
+      wait_until(std::min(concluded_ ? kill_at_ : deadline, meter_.next_sample()));
       const auto now = Clock::now();
+      const bool any_left = reap_all();
       if (now >= deadline)
         conclude(State::Timeout, "it reached its time limit of " + format_duration(limit));
+      if (now >= meter_.next_sample()) {
+        if (const auto progress = meter_.sample(shepherd_.workspace, now)) report(*progress);
+      }
+      heed_meter();
+      if (concluded_ && !any_left) return;
       if (concluded_ && kill_at_ == Clock::time_point::max()) {
         signal_descendants(SIGTERM);
         signal_descendants(SIGCONT);
-        kill_at_ = now + grace_;
+        kill_at_ = now + grace_.value_or(Stop{}.grace);
       }
       if (now >= kill_at_) {
         signal_descendants(SIGKILL);
         kill_at_ = now + 20ms;  // again, for any that were forked meanwhile
       }
-      if (now >= sampled_ + sample_gap_) sample(now);
     }
   }
 
@@ -134,11 +189,9 @@ class Watch {
     if (events[1].revents == 0) return;
     reap_all();  // a job that has just ended keeps its own outcome
     if (const auto frame = receive_frame(shepherd_.keeper)) {
-      const auto stop = std::get<Stop>(decode<KeeperOrder>(*frame));
-      conclude(stop.as, reason_for(stop.as));
-      grace_ = stop.grace;
-      if (kill_at_ != Clock::time_point::max())
-        kill_at_ = std::min(kill_at_, Clock::now() + grace_);
+      const auto order = decode<KeeperOrder>(*frame);
+      if (const auto* stop = std::get_if<Stop>(&order)) obey(*stop);
+      if (const auto* request = std::get_if<Spawn>(&order)) obey(*request);
     } else {  // no one is left to account for the job
       shepherd_.keeper = -1;
       conclude(State::NodeFail, "its keeper died");
@@ -152,13 +205,13 @@ class Watch {
     rusage usage{};
     pid_t child = 0;
     while ((child = ::wait4(-1, &status, WNOHANG, &usage)) > 0) {
-      reaped_cpu_seconds_ += seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime);
-      note_use({reaped_cpu_seconds_, usage.ru_maxrss * kibibyte});
+      meter_.note_reaped(usage);
+      if (const auto caller = spawned_.extract(child))
+        report(SpawnEnded{caller.mapped(), exit_code_of(status)});
       if (child != main_) continue;
       main_ = 0;
-      outcome_.exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-      conclude(status == 0 ? State::Completed : State::Failed,
-               WIFEXITED(status) ? "" : "it " + describe_end(status));
+      outcome_.exit_code = exit_code_of(status);
+      conclude(status == 0 ? State::Completed : State::Failed, reason_of(status));
     }
     return child == 0;
   }
@@ -170,55 +223,44 @@ class Watch {
     outcome_.reason = std::move(reason);
   }
 
-  void note_use(const Consumption& seen) {
-    Consumption& most = outcome_.consumed;
-    most = {std::max(most.cpu_seconds, seen.cpu_seconds), std::max(most.max_rss, seen.max_rss),
-            std::max(most.max_scratch, seen.max_scratch)};
-  }
-
-  void sample(Clock::time_point now) {
-    const ProcessUse use = use_of(descendants_of(::getpid()));
-    const Bytes scratch = shepherd_.workspace.scratch_size();
-    note_use({reaped_cpu_seconds_ + use.cpu_seconds, use.resident, scratch});
-    const double total = outcome_.consumed.cpu_seconds;
-    const double cores = (total - std::exchange(sampled_cpu_seconds_, total)) /
-                         std::chrono::duration<double>(now - std::exchange(sampled_, now)).count();
-    const Progress progress{run_.launch.attempt, outcome_.consumed, cores, use.resident, scratch};
-    send_frame(shepherd_.keeper, encode(NodeReport{progress}));
-    // A scratch folder with very many files is walked less often.
-    const auto took = std::chrono::duration_cast<Duration>(Clock::now() - now);
-    sample_gap_ = std::max(std::min(2 * sample_gap_, longest_sample_gap), 100 * took);
+  /// A limit that was passed outweighs whatever the job's command made of it.
+  void heed_meter() {
+    if (!meter_.breach() || (outcome_.state != State::Completed && outcome_.state != State::Failed))
+      return;
+    concluded_ = false;
+    conclude(State::OutOfMemory, on_this_node(*meter_.breach()));
+    kill_at_ = Clock::time_point{};
   }
 
   Shepherd& shepherd_;
   const Run& run_;
+  Submission submission_;
+  Quarters quarters_;
+  Meter meter_;
   OutputFiles files_;
   pid_t main_ = 0;
+  std::map<pid_t, Caller> spawned_;
   bool concluded_ = false;
   Outcome outcome_;
-  Duration grace_ = Stop{}.grace;
+  std::optional<Duration> grace_;  ///< The shortest that it has been given.
   Clock::time_point kill_at_ = Clock::time_point::max();
-  Clock::time_point sampled_ = Clock::now();
-  Duration sample_gap_ = first_sample;
-  double reaped_cpu_seconds_ = 0;
-  double sampled_cpu_seconds_ = 0;
 };
 
 }  // namespace
 
-void run_shepherd(int keeper) {
+void run_shepherd(int keeper, const std::string& job_socket) {
   become_subreaper();
   sigset_t signals;
   ::sigemptyset(&signals);
   ::sigaddset(&signals, SIGCHLD);
-  Shepherd shepherd{keeper, Descriptor(::signalfd(-1, &signals, SFD_CLOEXEC))};
+  Shepherd shepherd{keeper, Descriptor(::signalfd(-1, &signals, SFD_CLOEXEC)), job_socket};
   ::sigaddset(&signals, SIGPIPE);  // a job's output may be a pipe
   ::sigprocmask(SIG_BLOCK, &signals, nullptr);
 
   while (const auto frame = receive_frame(shepherd.keeper)) {
     const auto order = decode<KeeperOrder>(*frame);
     const Run* run = std::get_if<Run>(&order);
-    if (run == nullptr) continue;  // a stop that crossed the attempt's end
+    if (run == nullptr) continue;  // an order that crossed the attempt's end
     Ended ended{run->launch.attempt, run->launch.placement, Watch(shepherd, *run).run()};
     send_frame(shepherd.keeper, encode(NodeReport{std::move(ended)}));
   }

@@ -4,9 +4,11 @@
 // makes every call that can hang on a file system, so that one job cannot stall another.
 #pragma once
 
+#include <string>
+
 namespace braid {
 
-/// Takes orders on the `keeper` socket until it closes.
-void run_shepherd(int keeper);
+/// Takes orders on the `keeper` socket until it closes. Jobs reach the keeper at `job_socket`.
+void run_shepherd(int keeper, const std::string& job_socket);
 
 }  // namespace braid

@@ -69,11 +69,12 @@ fs::path Workspace::write_script(std::string_view text) {
   return script_;
 }
 
-fs::path Workspace::host_file(int slots) {
-  fs::path file = folder_ / fmt::format("hosts-{}", slots);
-  if (!fs::exists(file)) {
-    write_file(draft_of(file), fmt::format("localhost slots={}\n", slots));
-    fs::rename(draft_of(file), file);
+fs::path Workspace::host_file(const std::string& text) {
+  fs::path file = folder_ / "hosts";
+  if (text != hosts_ || !fs::exists(file)) {
+    hosts_.clear();
+    write_file(file, text);
+    hosts_ = text;
   }
   return file;
 }

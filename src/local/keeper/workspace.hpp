@@ -22,8 +22,8 @@ class Workspace {
 
   std::filesystem::path write_script(std::string_view text);
 
-  /// An Open MPI host file that gives this host so many slots.
-  std::filesystem::path host_file(int slots);
+  /// A file with this text. Jobs that follow each other mostly want the same, so it is kept.
+  std::filesystem::path host_file(const std::string& text);
 
   /// The disk space that the scratch folder takes.
   [[nodiscard]] Bytes scratch_size() const;
@@ -32,6 +32,7 @@ class Workspace {
   std::filesystem::path folder_;
   std::filesystem::path scratch_;
   std::filesystem::path script_;
+  std::string hosts_;
 };
 
 }  // namespace braid

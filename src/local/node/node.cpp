@@ -45,6 +45,7 @@ Node::Node(Reactor& reactor, const Plan& plan, Seat seat, Reporter report)
       one_machine_(plan.one_machine),
       report_(std::move(report)),
       slots_(layout_.capacity),
+      pressure_(layout_.capacity),
       keeper_(
           reactor, reach_keeper(plan.site_id, layout_.name), max_keeper_frame,
           [this](std::string_view frame) { hear(frame); },
@@ -65,18 +66,31 @@ void Node::obey(NodeOrder order) {
 void Node::hear(std::string_view frame) {
   const auto report = decode<NodeReport>(frame);
   if (const auto* inventory = std::get_if<Inventory>(&report)) {
-    for (const Placed& placed : inventory->running) slots_.mark(placed.placement, true);
+    for (const auto& [attempt, placement] : inventory->running) occupy(attempt, placement);
   }
-  if (const auto* ended = std::get_if<Ended>(&report)) slots_.mark(ended->placement, false);
+  if (const auto* progress = std::get_if<Progress>(&report)) {
+    if (const auto stop = pressure_.note(*progress)) keeper_.send(encode(KeeperOrder{*stop}));
+  }
+  if (const auto* ended = std::get_if<Ended>(&report)) {
+    slots_.mark(ended->placement, false);
+    pressure_.remove(ended->attempt);
+  }
   report_(frame);
 }
 
+void Node::occupy(const AttemptId& attempt, const Placement& placement) {
+  slots_.mark(placement, true);
+  pressure_.add(attempt, placement.resources);
+}
+
 void Node::launch(Launch order) {
-  slots_.assign(order.placement);
+  slots_.choose(order.placement);
+  occupy(order.attempt, order.placement);
   Run run{.cluster = cluster_.name,
           .oversubscribed = !layout_.bound,
           .manages_gpus = layout_.capacity.gpus > 0,
-          .one_machine = one_machine_};
+          .one_machine = one_machine_,
+          .node = layout_.name};
   if (layout_.bound) {
     for (const int core : order.placement.cores) {
       run.processors.insert(run.processors.end(), layout_.cores[core].begin(),

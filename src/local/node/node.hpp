@@ -3,6 +3,7 @@
 
 #include "common/mpi/world.hpp"
 #include "common/protocol/cluster.hpp"
+#include "local/core/pressure.hpp"
 #include "local/core/slots.hpp"
 
 namespace braid {
@@ -20,6 +21,7 @@ class Node {
 
  private:
   void hear(std::string_view frame);
+  void occupy(const AttemptId& attempt, const Placement& placement);
   void launch(Launch order);
   void probe(const ProbeProblem& problem);
   void finish_probe();
@@ -30,6 +32,7 @@ class Node {
   bool one_machine_;
   Reporter report_;
   Slots slots_;
+  Pressure pressure_;
   Channel keeper_;
   bool stopping_ = false;
   bool stopped_ = false;

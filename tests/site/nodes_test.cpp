@@ -1,0 +1,145 @@
+// Jobs on several nodes, and what holds each job to what it was given.
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+
+#include "support/live_site.hpp"
+
+namespace braid {
+namespace {
+
+using testing::HasSubstr;
+
+using Nodes = LiveSite;
+
+/// Shell that holds so many MiB of memory until it is stopped.
+std::string holding(int mebibytes) {
+  return fmt::format("/usr/bin/python3 -c 'import time; x = b\"x\" * ({} << 20); time.sleep(999)'",
+                     mebibytes);
+}
+
+TEST_F(Nodes, APlainMpirunSpansTheJobsNodesAndNoOthers) {
+  up(two_clusters);
+  const auto done = ended(submit(
+      "-N 2 -n 4", "mpirun pi; pi; mpirun sh -c 'echo $BRAID_NODENAME $TMPDIR' | sort -u | wc -l"));
+  EXPECT_EQ(done["nodes"], (nlohmann::json{"fast-1", "fast-2"}));
+  EXPECT_EQ(ok("braid logs 1"), "pi = 3.14159265 from 4 ranks\npi = 3.14159265 from 1 ranks\n2");
+  EXPECT_EQ(ended(submit("", "mpirun -H elsewhere true"))["state"], "FAILED");
+  EXPECT_THAT(ok("braid logs 2"), HasSubstr("host elsewhere is not one of this job's nodes"));
+}
+
+TEST_F(Nodes, ACancelLeavesNothingOnAnyNodeAndARestartLosesNothing) {
+  up(two_clusters);
+  const std::string id =
+      submit("-N 2", "mpirun sh -c 'trap \"\" TERM; echo $$ >$BRAID_NODENAME; exec sleep 999'");
+  ASSERT_TRUE(appears("fast-1") && appears("fast-2"));
+  ok("braid down --keep-jobs; braid up");
+  EXPECT_EQ(job(id)["state"], "RUNNING");
+  EXPECT_EQ(json("nodes")[1]["allocated_cores"], 1);
+  ok("braid cancel " + id);
+  EXPECT_EQ(ended(id)["state"], "CANCELLED");
+  EXPECT_EQ(shell("test -e /proc/$(cat fast-1) -o -e /proc/$(cat fast-2)").status, 1);
+  EXPECT_EQ(json("nodes")[1]["allocated_cores"], 0);
+}
+
+TEST_F(Nodes, AProcessThatPassesTheMemoryLimitEndsTheJobWhateverItsScriptSays) {
+  up(two_clusters);
+  const auto brief = ended(submit("--mem 50M", "/usr/bin/python3 -c 'b\"x\" * (200 << 20)'; true"));
+  EXPECT_EQ(brief["state"], "OUT_OF_MEMORY");
+  EXPECT_THAT(ok("braid logs 1"),
+              testing::ContainsRegex("peaked at 2..[.0-9]*M, over its limit of 50M"));
+
+  write("rank.sh", "[ $BRAID_NODENAME = fast-1 ] || " + holding(200));
+  const auto remote = ended(submit("-N 2 --mem 100M", "mpirun sh rank.sh; true"));
+  EXPECT_EQ(remote["state"], "OUT_OF_MEMORY");
+  EXPECT_THAT(remote["reason"], HasSubstr("on node fast-2"));
+  EXPECT_GT(remote["max_rss"], 100 << 20);
+}
+
+TEST_F(Nodes, AMappedFileDoesNotCountAgainstTheLimit) {
+  up(one_core);
+  write("map.py",
+        "import mmap, time\nf = open('big', 'rb')\nm = mmap.mmap(f.fileno(), 0, "
+        "prot=mmap.PROT_READ)\n"
+        "sum(m[i] for i in range(0, len(m), 4096))\ntime.sleep(2.5)\n");
+  ok("head -c 150M /dev/zero >big; braid submit -W --mem 50M -- /usr/bin/python3 map.py");
+}
+
+TEST_F(Nodes, AJobMayPassItsPartOfTheMemoryUntilTheNodeRunsShort) {
+  up("[[cluster]]\nname = 'c'\nhosts = ['localhost']\ncores = 4\nmemory = '400M'\nspeed = 1\n");
+  const std::string over = submit("", holding(220));
+  ASSERT_TRUE(eventually([&] {
+    return shell("braid usage").status == 0 &&
+           h5py("print(max(f['samples/used_memory']) > 200 << 20)") == "True";
+  }));
+  EXPECT_EQ(job(over)["state"], "RUNNING");
+  const std::string neighbour = submit("--mem 250M", holding(180));
+  EXPECT_THAT(ended(over)["reason"], HasSubstr("its node ran short"));
+  EXPECT_EQ(job(neighbour)["state"], "RUNNING");
+}
+
+TEST_F(Nodes, ScratchIsLimitedAndRemovedWithoutFollowingLinks) {
+  up(two_clusters);
+  write("outside/kept", "x");
+  const auto done = ended(submit("--tmp 1M",
+                                 "cd $TMPDIR; ln -s $OLDPWD/outside link; mkdir ro; head -c 5M "
+                                 "/dev/zero >ro/big; chmod a-w ro; sleep 999"));
+  EXPECT_THAT(done["reason"], HasSubstr("scratch space peaked at"));
+  EXPECT_EQ(ok("find tmp -name ro; cat outside/kept"), "x");
+}
+
+TEST_F(Nodes, AnIllegalInstructionGivesAHint) {
+  up(one_core);
+  EXPECT_THAT(ended(submit("", "sh -c 'kill -ILL $$'; exit $?"))["reason"],
+              HasSubstr("-C avx512f"));
+}
+
+/// Three hosts in two clusters, each with a network and a name of its own.
+class Hosts : public LiveSite {
+ protected:
+  void SetUp() override {
+    if (shell("unshare --net --mount --uts true").status != 0)
+      GTEST_SKIP() << "making network namespaces needs root";
+  }
+
+  /// Runs `script` on the head host while the site is up. `before` runs first on each other host.
+  std::string on_site(const std::string& script, const std::string& before = "true") {
+    write("braid.toml",
+          "[[cluster]]\nname = 'a'\nhosts = ['n[1-2]']\ncores = 2\nspeed = 2\n"
+          "[[cluster]]\nname = 'b'\nhosts = ['n3']\ncores = 2\nspeed = 1\n");
+    write("head.sh",
+          "braid up -c braid.toml >/dev/null; trap 'braid down >/dev/null' EXIT\n" + script);
+    write("before.sh", before);
+    return ok("HOST_SETUP=$PWD/before.sh " SOURCE_DIR
+              "/tests/support/with-hosts 3 bash -e head.sh");
+  }
+};
+
+TEST_F(Hosts, AJobsMpirunMakesOneWorldOfThemWithNoSsh) {
+  EXPECT_EQ(on_site("braid submit -W -t 60s -n 4 -o out --wrap 'mpirun pi; mpirun hostname | sort "
+                    "| xargs'; cat out"),
+            "1\npi = 3.14159265 from 4 ranks\nn1 n1 n2 n2");
+  EXPECT_EQ(h5py("print(f['jobs/nodes'].asstr()[0], f['jobs/cores'][0])"), "n1,n2 4");
+}
+
+TEST_F(Hosts, NoneStartsAJobThatOneCannotAndTheReasonNamesIt) {
+  write("only/here", "");
+  EXPECT_THAT(on_site("braid submit -W -N 2 -D only/sub -- touch ran 2>&1 || true",
+                      fmt::format("if [ $(hostname) = n2 ]; then mount -t tmpfs none {0}/only; "
+                                  "else mkdir -p {0}/only/sub; fi",
+                                  path().string())),
+              HasSubstr("/only/sub: No such file or directory (on node n2)"));
+  EXPECT_FALSE(has("only/sub/ran"));
+}
+
+TEST_F(Hosts, OneWithUnwritableScratchIsDrainedAndNoJobIsLost) {
+  const std::string nodes = on_site(
+      "pid=$(braid nodes --json | grep -m1 -oP '\"pid\":\\K\\d+'); nsenter -m -t $pid mount -o "
+      "remount,ro $TMPDIR\n"
+      "braid submit -W -a 1-100 --no-requeue -o /dev/null -- true; ! braid submit -W -- false; "
+      "braid nodes");
+  EXPECT_THAT(nodes, testing::ContainsRegex("n1 .* drained .*Read-only file system"));
+  EXPECT_THAT(nodes, testing::ContainsRegex("n2 .* idle .*\nn3 .* idle"));
+}
+
+}  // namespace
+}  // namespace braid
