@@ -7,19 +7,11 @@
 #include "common/base/failure.hpp"
 #include "common/base/text.hpp"
 #include "common/os/files.hpp"
+#include "common/os/progress.hpp"
 #include "common/protocol/json.hpp"
 
 namespace braid {
 namespace {
-
-/// With nothing, it wipes the bar out.
-void draw_progress(std::optional<double> part) {
-  constexpr int width = 40;
-  if (::isatty(STDERR_FILENO) == 0) return;
-  const std::string bar(static_cast<std::size_t>(part.value_or(0) * width), '#');
-  fmt::print(stderr, "\r{:<{}}\r",
-             part ? fmt::format("[{:<{}}] {:3.0f}%", bar, width, 100 * *part) : "", width + 7);
-}
 
 Scenario read_scenario(const std::string& file, const std::string& site_file,
                        const std::string& cores) {
@@ -55,8 +47,10 @@ int simulate(int argc, char** argv) {
                                 ? Descriptor()
                                 : open_file(schedule_file, O_WRONLY | O_CREAT | O_TRUNC, 0666);
 
-  const Schedule schedule = replay(scenario, baseline, draw_progress);
-  draw_progress(std::nullopt);
+  const Schedule schedule = [&] {
+    const ProgressBar bar;
+    return replay(scenario, baseline, [&](double part) { bar.draw(part); });
+  }();
   if (output) write_all(output.get(), schedule_csv(scenario, schedule), schedule_file);
   const Figures figures = figures_of(scenario, schedule);
   fmt::print("{}",

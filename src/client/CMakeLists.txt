@@ -1,8 +1,9 @@
 braid_library(braid_client
   SOURCES connection.cpp invocation.cpp launcher.cpp render_json.cpp render_table.cpp render_why.cpp
           when.cpp
+          commands/changes.cpp
           commands/jobs.cpp commands/lifecycle.cpp commands/logs.cpp commands/maintenance.cpp
           commands/probe.cpp commands/simulate.cpp commands/site.cpp commands/submit.cpp
-          submit/job_options.cpp submit/submission.cpp
+          submit/job_options.cpp submit/submission.cpp submit/workflow_options.cpp
   LINKS braid_common)
 braid_program(braid bin SOURCES main.cpp LINKS braid_client)

@@ -1,5 +1,7 @@
 #include "client/connection.hpp"
 
+#include <poll.h>
+
 #include "common/base/failure.hpp"
 #include "common/os/process.hpp"
 #include "common/os/socket.hpp"
@@ -30,12 +32,17 @@ std::optional<Connection> Connection::try_open(const RunDirectory& directory) {
   return socket ? std::optional(Connection(std::move(socket))) : std::nullopt;
 }
 
-ClientReply Connection::exchange(const ClientRequest& request) {
+ClientReply Connection::exchange(const ClientRequest& request,
+                                 const std::function<void()>& meanwhile) {
   const std::string frame = encode(request);
   if (std::ssize(frame) > max_request_size) {
     fail("this request is over the limit of {}; send less at once", format_size(max_request_size));
   }
   send_frame(socket_.get(), frame);  // if the root has hung up, its reason may be waiting
+  constexpr int period_ms = 250;
+  for (pollfd answered{socket_.get(), POLLIN, 0};
+       meanwhile && ::poll(&answered, 1, period_ms) == 0;)
+    meanwhile();
   const auto answer = receive_frame(socket_.get());
   if (!answer)
     fail("the scheduler stopped before it answered; start it with braid up, and check braid queue");

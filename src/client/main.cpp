@@ -6,15 +6,16 @@
 namespace braid {
 namespace {
 
-constexpr std::array<CommandInfo, 19> all_commands{{
+constexpr std::array<CommandInfo, 23> all_commands{{
     {"up", "", "Start the scheduler, and return once jobs can run", "braid up -c braid.toml",
      commands::up},
     {"down", "", "Stop the scheduler; running jobs go back to the queue", "braid down",
      commands::down},
     {"reload", "", "Apply the site file's accounts, shares and rules", "braid reload",
      commands::reload},
-    {"submit", "SCRIPT [ARGS] | --wrap SHELL | -- COMMAND [ARGS]", "Queue a job, and print its id",
-     "braid submit -n 4 -t 30m --wrap 'mpirun ./app'", commands::submit},
+    {"submit", "SCRIPT [ARGS] | --wrap SHELL | --each-line FILE | -- COMMAND [ARGS]",
+     "Queue a job, and print its id", "braid submit -n 4 -t 30m --wrap 'mpirun ./app'",
+     commands::submit},
     {"queue", "", "List the jobs that wait or run", "braid queue --all", commands::queue},
     {"show", "ID", "Show one job", "braid show 12", commands::show},
     {"why", "ID", "Say why a job waits, and when it should start", "braid why 12", commands::why},
@@ -23,6 +24,12 @@ constexpr std::array<CommandInfo, 19> all_commands{{
      commands::wait},
     {"cancel", "ID...", "Cancel jobs, or tasks of an array", "braid cancel 12 13_4",
      commands::cancel},
+    {"hold", "ID...", "Keep waiting jobs from starting", "braid hold 12", commands::hold},
+    {"release", "ID...", "Let held jobs start", "braid release 12", commands::release},
+    {"requeue", "ID...", "Run jobs or tasks again, stopping them first if they run",
+     "braid requeue 12 13_4", commands::requeue},
+    {"update", "ID", "Change a waiting job's options, or a running one's time limit",
+     "braid update 12 -t 4h", commands::update},
     {"clusters", "", "List the clusters and their ratings", "braid clusters", commands::clusters},
     {"nodes", "", "List the nodes", "braid nodes -M old", commands::nodes},
     {"shares", "", "Show each account's share and use", "braid shares", commands::shares},

@@ -146,6 +146,8 @@ std::string as_table(const ShownJob& job) {
   line("GPUs", view.gpus > 0 ? whole(view.gpus) : "");
   line("Time limit", view.time_limit ? format_duration(*view.time_limit) : "none");
   line("Submitted", local_time(view.submit));
+  line("Depends on", detail.dependency.value_or(""));
+  line("Not before", cell(detail.begin, local_time));
   line("Expected", cell(view.expected_start, local_time));
   line("Started", cell(view.start, local_time));
   line("Ended", cell(view.end, local_time));

@@ -18,7 +18,7 @@ std::string as_table(const WhyView& why) {
     line(fmt::format("Job {} is {}: {}.", number(*why.id), name_of(why.state), why.explanation));
   } else {
     line(fmt::format("Nothing was submitted. The job {}.",
-                     why.reason ? "would wait: " + why.explanation : "would not wait"));
+                     (why.reason ? "would wait: " : "would not wait: ") + why.explanation));
   }
   if (why.expected_start) {
     line(fmt::format("It should start on {} {}.", why.expected_cluster.value_or(""),

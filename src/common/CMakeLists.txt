@@ -2,14 +2,16 @@
 braid_library(braid_vocabulary
   SOURCES base/failure.cpp base/table.cpp base/text.cpp base/units.cpp
           hpl/input.cpp hpl/result.cpp
-          job/allocation.cpp job/fitting.cpp job/horizon.cpp job/job.cpp job/node_runs.cpp
+          job/allocation.cpp job/dependency.cpp
+          job/fitting.cpp job/horizon.cpp job/job.cpp job/node_runs.cpp
           job/offer.cpp job/output_path.cpp job/resources.cpp job/task_set.cpp
           site/hosts.cpp site/layout.cpp
   LINKS fmt::fmt Boost::headers)
 
 braid_library(braid_common
   SOURCES hpl/input_file.cpp
-          os/files.cpp os/options.cpp os/process.cpp os/reactor.cpp os/socket.cpp
+          os/files.cpp os/options.cpp os/process.cpp os/progress.cpp
+          os/reactor.cpp os/socket.cpp
           protocol/client.cpp protocol/cluster.cpp
           site/mpi_environment.cpp site/run_directory.cpp site/site_file.cpp
   LINKS braid_vocabulary nlohmann_json::nlohmann_json Threads::Threads

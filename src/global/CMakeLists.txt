@@ -1,7 +1,8 @@
 braid_library(braid_global_core
   SOURCES core/admission.cpp core/attempts.cpp core/board.cpp core/claim.cpp core/closures.cpp
-          core/entitlement.cpp
-          core/explanation.cpp core/forecast.cpp core/job_queue.cpp core/ledger.cpp core/pass.cpp
+          core/dependencies.cpp core/entitlement.cpp
+          core/explanation.cpp core/forecast.cpp core/job_queue.cpp core/ledger.cpp core/node_filter.cpp
+          core/pass.cpp
           core/preemption.cpp core/profile.cpp core/ratings.cpp core/reserving.cpp
           core/routing.cpp core/run_times.cpp
           core/scheduler.cpp core/share_report.cpp core/share_tree.cpp core/sketch.cpp
@@ -9,8 +10,9 @@ braid_library(braid_global_core
   LINKS braid_vocabulary)
 
 braid_library(braid_global
-  SOURCES probing.cpp root.cpp root_state.cpp
-          service/clients.cpp service/job_views.cpp service/service.cpp service/site_changes.cpp
+  SOURCES payloads.cpp probing.cpp root.cpp root_state.cpp
+          service/clients.cpp service/job_changes.cpp
+          service/job_views.cpp service/service.cpp service/site_changes.cpp
           service/waiters.cpp
           store/schema.cpp store/sqlite.cpp store/store.cpp
           usage/checkpoints.cpp usage/segments.cpp usage/usage_file.cpp

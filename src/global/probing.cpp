@@ -223,7 +223,7 @@ std::vector<NodeView> Probing::node_views() const {
                     .speed = speed_of(cluster, node),
                     .slow = slow.contains(node.name),
                     .model = rank.hardware.model,
-                    .flags = rank.hardware.flags};
+                    .flags = node.features};
       if (held.cores >= node.capacity.cores) view.state = "allocated";
       if (view.slow) view.reason = "far slower than alike nodes at its last probe";
       if (failures_.contains(node.name)) {

@@ -12,6 +12,7 @@
 #include "common/hpl/input.hpp"
 #include "common/os/process.hpp"
 #include "common/protocol/codec.hpp"
+#include "global/payloads.hpp"
 #include "global/service/service.hpp"
 
 namespace braid {
@@ -188,17 +189,11 @@ class Root {
       state_.store.commit();
     }
     for (auto& [cluster, order] : std::exchange(state_.outbox, {})) {
-      if (auto* start = std::get_if<Start>(&order)) start->payload = payload_of(start->attempt.job);
+      if (auto* start = std::get_if<Start>(&order)) start->payload = payloads_.of(start->attempt);
       link_.send(Circle::Leaders, static_cast<int>(cluster) + 1, encode(order));
     }
     link_.flush();
     service_.clients().release_replies();
-  }
-
-  /// An array's tasks start one after another, so the last payload is kept.
-  const std::string& payload_of(JobId job) {
-    if (payload_.first != job) payload_ = {job, encode(state_.store.submission(job))};
-    return payload_.second;
   }
 
   Reactor& reactor_;
@@ -212,7 +207,7 @@ class Root {
   Timer pass_timer_;
   Phase phase_ = Phase::Reconciling;
   std::size_t inventories_ = 0;
-  std::pair<JobId, std::string> payload_;
+  Payloads payloads_{state_.store};
   std::vector<ClientId> stoppers_;
   bool waits_for_jobs_ = false;
   std::int64_t stopped_jobs_ = 0;

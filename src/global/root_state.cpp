@@ -17,29 +17,63 @@ RootState::RootState(RunDirectory run_directory, Store& opened, Site described, 
   closures.forget_past(now);
   send_closures();
   recall_usage(now);
-  store.each_open_job([&](JobEntry entry) { scheduler.add(std::move(entry), now); });
+  std::vector<std::pair<JobId, std::string>> dependants;
+  store.each_open_job([&](JobEntry entry) {
+    if (!entry.spec.dependency.empty()) dependants.emplace_back(entry.id, entry.spec.dependency);
+    scheduler.add(std::move(entry), now);
+  });
   settle();
+  for (const auto& [id, dependency] : dependants) {
+    await_dependency(id, dependency, now);
+    settle();
+  }
+}
+
+void RootState::await_dependency(JobId id, const std::string& dependency, Time now) {
+  if (scheduler.queue().find(id) == nullptr) return;
+  const Dependency parsed = parse_dependency(dependency);
+  dependencies_.add(id, parsed, now);
+  for (const auto& [kind, parent, task] : parsed.conditions) {
+    if (kind == Condition::Kind::Singleton) continue;
+    if (task || kind == Condition::Kind::AfterCorr) {
+      const JobHistory history = store.history(parent);
+      for (const AttemptEnded& ended : history.attempts) dependencies_.observe(ended, now);
+      for (const TasksCancelled& cancelled : history.cancellations)
+        dependencies_.observe(cancelled, now);
+    }
+    if (scheduler.queue().find(parent) == nullptr) {
+      if (const auto state = store.job(parent)->state)
+        dependencies_.observe(JobEnded{parent, *state}, now);
+    } else if (kind == Condition::Kind::After) {
+      for (const Attempt* attempt : scheduler.attempts_of(parent))
+        dependencies_.observe(Attempt(*attempt), now);
+    }
+  }
+}
+
+void RootState::store_and_heed(const Record& record) {
+  store.apply(record);
+  dependencies_.observe(record, wall_time());
+  const auto* ended = std::get_if<AttemptEnded>(&record);
+  tasks_ended |= ended != nullptr || std::holds_alternative<TasksCancelled>(record);
+  if (const auto* job = std::get_if<JobEnded>(&record)) jobs_ended.push_back(*job);
+  if (ended == nullptr || ended->outcome.broken_node.empty()) return;
+
+  const Outcome& outcome = ended->outcome;
+  log_line(fmt::format("draining node {}: {}", outcome.broken_node, outcome.reason));
+  closures.add({.nodes = {outcome.broken_node}, .start = outcome.end, .reason = outcome.reason});
+  store.save(closures.all);
+  send_closures();
 }
 
 void RootState::settle() {
-  Effects effects = scheduler.take_effects();
-  for (const Record& record : effects.records) {
-    store.apply(record);
-    if (const auto* ended = std::get_if<AttemptEnded>(&record);
-        ended != nullptr && !ended->outcome.broken_node.empty()) {
-      log_line(
-          fmt::format("draining node {}: {}", ended->outcome.broken_node, ended->outcome.reason));
-      closures.add({.nodes = {ended->outcome.broken_node},
-                    .start = ended->outcome.end,
-                    .reason = ended->outcome.reason});
-      store.save(closures.all);
-      send_closures();
-    }
-    tasks_ended |= std::holds_alternative<AttemptEnded>(record) ||
-                   std::holds_alternative<TasksCancelled>(record);
-    if (const auto* ended = std::get_if<JobEnded>(&record)) jobs_ended.push_back(*ended);
+  // One job's end may cancel those that depend on it, and so on down a chain.
+  for (bool more = true; more;) {
+    Effects effects = scheduler.take_effects();
+    std::ranges::move(effects.orders, std::back_inserter(outbox));
+    for (const Record& record : effects.records) store_and_heed(record);
+    more = !effects.records.empty();
   }
-  std::ranges::move(effects.orders, std::back_inserter(outbox));
 }
 
 void RootState::order_all(const RootOrder& order) {

@@ -3,6 +3,7 @@
 
 #include "common/site/run_directory.hpp"
 #include "global/core/closures.hpp"
+#include "global/core/dependencies.hpp"
 #include "global/core/forecast.hpp"
 #include "global/store/store.hpp"
 
@@ -19,6 +20,9 @@ struct RootState {
 
   void order_all(const RootOrder& order);
   void send_closures();
+
+  /// Holds the job back until its dependency is met, which it may already be. Settle afterwards.
+  void await_dependency(JobId id, const std::string& dependency, Time now);
 
   /// Tells the core of the attempts that its ledger still counts.
   void recall_usage(Time now);
@@ -39,6 +43,9 @@ struct RootState {
   std::vector<JobEnded> jobs_ended;
 
  private:
+  void store_and_heed(const Record& record);
+
+  Dependencies dependencies_{scheduler};
   Forecast forecast_;
   std::int64_t forecast_version_ = 0;
   Time forecast_time_;

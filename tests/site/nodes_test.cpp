@@ -134,7 +134,7 @@ TEST_F(Hosts, NoneStartsAJobThatOneCannotAndTheReasonNamesIt) {
 TEST_F(Hosts, OneWithUnwritableScratchIsDrainedAndNoJobIsLost) {
   const std::string nodes = on_site(
       "pid=$(braid nodes --json | grep -m1 -oP '\"pid\":\\K\\d+'); nsenter -m -t $pid mount -o "
-      "remount,ro $TMPDIR\n"
+      "ro -t tmpfs none $TMPDIR\n"
       "braid submit -W -a 1-100 --no-requeue -o /dev/null -- true; ! braid submit -W -- false; "
       "braid nodes");
   EXPECT_THAT(nodes, testing::ContainsRegex("n1 .* drained .*Read-only file system"));

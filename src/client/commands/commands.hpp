@@ -20,6 +20,12 @@ int why(Invocation& call);
 int wait(Invocation& call);
 int cancel(Invocation& call);
 
+// changes.cpp
+int hold(Invocation& call);
+int release(Invocation& call);
+int requeue(Invocation& call);
+int update(Invocation& call);
+
 // logs.cpp
 int logs(Invocation& call);
 

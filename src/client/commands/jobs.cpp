@@ -2,8 +2,28 @@
 
 #include "client/commands/commands.hpp"
 #include "client/render.hpp"
+#include "common/os/progress.hpp"
 
 namespace braid::commands {
+
+namespace {
+
+std::vector<JobView> wait_with_progress(const Invocation& call, const WaitForJobs& request) {
+  const ProgressBar bar;
+  if (!bar.is_shown()) return call.connect().ask(request);
+  Connection counter = call.connect();
+  std::int64_t most_left = 1;
+  const auto draw = [&] {
+    const auto [waiting, running] = counter.ask(CountTasks{request.jobs});
+    most_left = std::max(most_left, waiting + running);
+    bar.draw(1 - (static_cast<double>(waiting + running) / static_cast<double>(most_left)),
+             fmt::format("{} running, {} waiting", running, waiting));
+  };
+  draw();
+  return call.connect().ask(request, draw);
+}
+
+}  // namespace
 
 int queue(Invocation& call) {
   ListJobs request;
@@ -30,7 +50,7 @@ int wait(Invocation& call) {
   request.jobs = call.parse_jobs(
       {flag_option("all", 'a', "wait until the queue is empty", request.all)}, 0, SIZE_MAX);
   if (request.all != request.jobs.empty()) call.misuse("give either job ids or --all");
-  const auto failures = call.connect().ask(request);
+  const auto failures = wait_with_progress(call, request);
   for (const JobView& job : failures) fmt::print(stderr, "braid: {}\n", verdict_on(job));
   return failures.empty() ? 0 : 1;
 }

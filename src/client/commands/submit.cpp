@@ -6,6 +6,7 @@
 #include "client/submit/submission.hpp"
 #include "common/base/failure.hpp"
 #include "common/base/text.hpp"
+#include "common/job/task_set.hpp"
 
 namespace braid::commands {
 namespace {
@@ -22,17 +23,43 @@ std::string read_script(const std::string& file) {
   return script;
 }
 
+/// Makes the job an array with a task for each line that has a command, and returns the lines.
+std::string read_lines(const std::string& file, JobSpec& spec) {
+  std::string bytes = file == "-" ? read_all(STDIN_FILENO, max_lines_size, "the lines")
+                                  : read_file(file, max_lines_size);
+  std::string text = at_place(file, [&] { return plain_text(std::move(bytes)); });
+  std::vector<int> numbers;
+  int number = 0;
+  for (const std::string& line : split(text, '\n')) {
+    ++number;
+    if (!trim(line).empty() && !trim(line).starts_with('#')) numbers.push_back(number);
+  }
+  if (numbers.empty()) fail("{} has no command in it; write one on each line", file);
+  if (numbers.size() > TaskSet::max_tasks)
+    fail("{} has over {} commands; split it", file, TaskSet::max_tasks);
+  TaskSet tasks = TaskSet::from_ascending(numbers);
+  if (!spec.array.empty()) tasks = tasks.extract(TaskSet::parse(spec.array));
+  if (tasks.empty())
+    fail("no line of {} in the range {} has a command; widen -a", file, spec.array);
+  spec.array = tasks.text();
+  spec.each_line = true;
+  return text;
+}
+
 }  // namespace
 
 int submit(Invocation& call) {
   JobDraft draft;
   std::optional<std::string> wrap;
+  std::string lines_file;
   bool wait = false;
   bool test_only = false;
   const auto read_command_line = [&] {
     auto options = job_options(draft);
     options.push_back({"wrap", 0, "SHELL", "run this shell command",
                        [&](const std::string& text) { wrap = text; }});
+    options.push_back(text_option("each-line", 0, "FILE",
+                                  "run each line as a shell command, in an array", lines_file));
     options.push_back(
         flag_option("wait", 'W', "wait for the job, and exit with its exit code", wait));
     options.push_back(flag_option(
@@ -43,12 +70,17 @@ int submit(Invocation& call) {
   auto [command, is_command] = read_command_line();
   if (wrap && !command.empty())
     call.misuse("give either --wrap or a script, and quote the shell command");
-  if (command.empty() && !wrap && (is_command || ::isatty(STDIN_FILENO) != 0))
+  if (!lines_file.empty() && (wrap || !command.empty()))
+    call.misuse("give --each-line alone, with no script or command");
+  if (command.empty() && !wrap && lines_file.empty() && (is_command || ::isatty(STDIN_FILENO) != 0))
     call.misuse("there is nothing to run");
 
   std::string script;
   if (wrap) {
     command = {"/bin/sh", "-c", *wrap};
+  } else if (!lines_file.empty()) {
+    command = {lines_file};
+    script = read_lines(lines_file, draft.spec);
   } else if (!is_command) {
     if (command.empty()) command = {"-"};
     script = read_script(command.front());
@@ -56,6 +88,7 @@ int submit(Invocation& call) {
     apply_directives(script, command.front() == "-" ? "stdin" : command.front(), draft);
     read_command_line();  // again, so that it overrides the directives
   }
+  const std::string exported = draft.exported;
   JobSpec spec = std::move(draft).finish();
   if (spec.name.empty())
     spec.name = wrap ? "wrap" : std::filesystem::path(command.front()).filename();
@@ -67,7 +100,8 @@ int submit(Invocation& call) {
     fmt::print("{}", render(root.ask(TryJob{std::move(spec)}), call.wants_json()));
     return 0;
   }
-  const JobId id = root.ask(SubmitJob{submission_from_here(std::move(spec), std::move(script))});
+  const JobId id =
+      root.ask(SubmitJob{submission_from_here(std::move(spec), std::move(script), exported)});
   fmt::print("{}\n", number(id));
   if (!wait) return 0;
   std::fflush(stdout);

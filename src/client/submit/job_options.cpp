@@ -135,6 +135,7 @@ std::vector<Option> job_options(JobDraft& draft) {
        flag_option("preemptible", 0, "let it be stopped and requeued for an account that is owed",
                    spec.preemptible),
        flag_option("requeue", 0, "run it again if it is interrupted (the default)", spec.requeue)});
+  std::ranges::move(workflow_options(draft), std::back_inserter(options));
   for (const char* name : {"comment", "mail-type", "mail-user", "qos", "wckey"}) {
     options.push_back(
         {name, 0, "TEXT", "recorded and shown, with no other effect",
@@ -143,8 +144,20 @@ std::vector<Option> job_options(JobDraft& draft) {
   return options;
 }
 
+void JobDraft::keep_size_of(const JobSpec& old) {
+  const Request& was = old.request;
+  const bool was_free = was.least_nodes == 1 && was.most_nodes == was.tasks;
+  if (!tasks) tasks = std::max(was.tasks, nodes ? nodes->first : 1);
+  if (!nodes && !was_free && spec.nodelist == old.nodelist)
+    nodes = {was.least_nodes, was.most_nodes};
+  if (!nodes && spec.nodelist == old.nodelist) nodes = {1, *tasks};
+}
+
 JobSpec JobDraft::finish() && {
   Request& request = spec.request;
+  if (const int listed = static_cast<int>(spec.nodelist.size()); !nodes && listed > 0) {
+    nodes = {std::min(listed, tasks.value_or(listed)), listed};
+  }
   const std::int64_t per_node = request.tasks_per_node.value_or(1);
   const std::int64_t all_tasks = tasks ? *tasks : (nodes ? nodes->first : 1) * per_node;
   if (all_tasks * request.cores_per_task > most_cores)

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "common/base/failure.hpp"
+#include "common/base/text.hpp"
 #include "common/os/process.hpp"
 
 namespace braid {
@@ -18,9 +19,31 @@ std::filesystem::path working_directory() {
   return name.get();
 }
 
+Environment exported_environment(std::string_view list) {
+  const auto items = split(list, ',');
+  const Environment here = Environment::current();
+  const auto is_all = [](const std::string& item) { return lower_case(item) == "all"; };
+  Environment chosen = std::ranges::any_of(items, is_all) ? here : Environment();
+  const auto pass_on = [&](std::string_view name) {
+    if (const auto value = here.get(name)) chosen.set(name, *value);
+  };
+  for (const char* name : {"HOME", "USER", "LOGNAME", "SHELL", "BRAID_DIR"}) pass_on(name);
+  for (const std::string& item : items) {
+    const auto equals = item.find('=');
+    if (equals == 0 || item.empty())
+      fail("--export: '{}' has no name; write NAME or NAME=value, with commas between", item);
+    if (equals != std::string::npos) {
+      chosen.set(item.substr(0, equals), item.substr(equals + 1));
+    } else if (!is_all(item) && lower_case(item) != "none") {
+      pass_on(item);
+    }
+  }
+  return chosen;
+}
+
 }  // namespace
 
-Submission submission_from_here(JobSpec spec, std::string script) {
+Submission submission_from_here(JobSpec spec, std::string script, std::string_view exported) {
   if (!spec.directory.starts_with('/')) {
     spec.directory =
         spec.directory.empty() ? working_directory() : working_directory() / spec.directory;
@@ -29,7 +52,7 @@ Submission submission_from_here(JobSpec spec, std::string script) {
   ::umask(spec.umask);
   return {.spec = std::move(spec),
           .script = std::move(script),
-          .environment = Environment::current().packed()};
+          .environment = exported_environment(exported).packed()};
 }
 
 }  // namespace braid

@@ -54,27 +54,29 @@ std::optional<Fit> Offer::fit(const Demand& demand, Time now, Heeding heeding) c
                         std::ranges::any_of(reservations_, [&](const Demand& each) {
                           return each.job != demand.job;
                         });
-  return fit_on(reserved ? pins(now).runs : runs_, demand, now, room_in);
+  const NodeRuns& runs = reserved ? pins(now).runs : runs_;
+  if (demand.barred.empty()) return fit_on(runs, demand, now, room_in);
+  return fit_on(runs.without(demand.barred), demand, now, room_in);
 }
 
-Horizon Offer::horizon_for(const Request& request, const std::vector<bool>& barred_kinds) const {
+Horizon Offer::horizon_for(const Demand& demand, const std::vector<bool>& barred_kinds) const {
   std::vector<std::optional<Resources>> usable(kinds_.size());
   for (std::size_t i = 0; i < usable.size(); ++i) {
     if (!barred_kinds[i]) usable[i] = kinds_[i].capacity;
   }
   for (KeptHorizon& kept : horizons_) {
-    if (!kept.horizon.is_for(request, usable)) continue;
+    if (!kept.horizon.is_for(demand.request, usable) || kept.barred != demand.barred) continue;
     kept.unused_for = 0;
     kept.horizon.stop_short(bookings_);
     return kept.horizon;
   }
-  Horizon horizon(request, std::move(usable), runs_);
+  Horizon horizon(demand.request, std::move(usable), runs_.without(demand.barred));
   const std::int64_t distance = horizon.stop_short(bookings_);
   if (distance >= far_horizon) {
     if (horizons_.size() == most_horizons) {
       horizons_.erase(std::ranges::max_element(horizons_, {}, &KeptHorizon::unused_for));
     }
-    horizons_.push_back({horizon, distance});
+    horizons_.push_back({horizon, demand.barred, distance});
   }
   return horizon;
 }
@@ -107,7 +109,7 @@ std::optional<Fit> Offer::search(Horizon& horizon, const std::vector<bool>& barr
 std::optional<Fit> Offer::soonest(const Demand& demand, Time now, Heeding heeding) const {
   const bool reserved = heeding == Heeding::Reservations && !reservations_.empty();
   const auto& barred_kinds = reserved ? pins(now).kinds : out_of_service_;
-  Horizon horizon = horizon_for(demand.request, barred_kinds);
+  Horizon horizon = horizon_for(demand, barred_kinds);
   return search(horizon, barred_kinds, demand, now);
 }
 
@@ -118,7 +120,7 @@ const Offer::Pins& Offer::pins(Time now) const {
   pins_.kinds = out_of_service_;
   pins_.dues.clear();
   for (const Demand& demand : reservations_) {
-    Horizon horizon = horizon_for(demand.request, pins_.kinds);
+    Horizon horizon = horizon_for(demand, pins_.kinds);
     const auto found = search(horizon, pins_.kinds, demand, now);
     if (!found) continue;
     pins_.dues.emplace_back(demand.job, found->start);

@@ -60,6 +60,14 @@ BOOST_DESCRIBE_STRUCT(Request, (),
 /// What so many of the request's tasks hold on a node of this capacity.
 Resources need_on(const Resources& capacity, const Request& request, int tasks);
 
+/// A signal that tells a job that its time limit is near.
+struct Warning {
+  int signal = 0;
+  Duration before = std::chrono::minutes{1};
+  bool script_only = false;  ///< Otherwise it goes to the programs that the script runs.
+};
+BOOST_DESCRIBE_STRUCT(Warning, (), (signal, before, script_only))
+
 /// The store keeps this by field name: add fields freely, but never rename one.
 struct JobSpec {
   std::string name;
@@ -70,6 +78,14 @@ struct JobSpec {
   int throttle = 0;                   ///< The most tasks that run at once; zero for any number.
   bool requeue = true;
   bool preemptible = false;
+  std::string constraint;
+  std::vector<std::string> nodelist;  ///< Empty allows all.
+  std::vector<std::string> exclude;
+  std::string dependency;
+  std::optional<Time> begin;
+  bool held = false;
+  std::optional<Warning> warning;
+  bool each_line = false;  ///< Whether task n runs line n of the script.
   std::string directory;
   std::vector<std::string> command;  ///< With a script, its path and its arguments.
   std::string output;                ///< A pattern; empty for the default.
@@ -79,6 +95,7 @@ struct JobSpec {
 };
 BOOST_DESCRIBE_STRUCT(JobSpec, (),
                       (name, account, request, clusters, array, throttle, requeue, preemptible,
+                       constraint, nodelist, exclude, dependency, begin, held, warning, each_line,
                        directory, command, output, error, umask, notes))
 
 /// All that a node needs to run a job.
@@ -90,6 +107,7 @@ struct Submission {
 };
 
 inline constexpr Bytes max_script_size = 4 * mebibyte;
+inline constexpr Bytes max_lines_size = 12 * mebibyte;  ///< Of the file that --each-line reads.
 inline constexpr std::size_t max_name_size = 256;
 
 /// A job, or some tasks of an array: "12", "12_3", "12_[3-9]".

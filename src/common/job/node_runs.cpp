@@ -33,6 +33,14 @@ std::span<NodeRun> NodeRuns::isolate(int first, int count) {
   return std::span(runs_).subspan(from, to - from);
 }
 
+NodeRuns NodeRuns::without(std::span<const NodeSpan> barred) const {
+  NodeRuns copy = *this;
+  for (const auto& [first, count] : barred) {
+    for (NodeRun& run : copy.isolate(first, count)) run.free.cores -= no_bound / 2;
+  }
+  return copy;
+}
+
 void NodeRuns::join(std::span<NodeRun> changed) {
   const std::ptrdiff_t from = changed.data() - runs_.data();
   auto kept = runs_.begin() + std::max<std::ptrdiff_t>(from - 1, 0);

@@ -9,6 +9,14 @@
 
 namespace braid {
 
+/// Consecutive nodes of a cluster.
+struct NodeSpan {
+  int first = 0;
+  int count = 0;
+
+  auto operator<=>(const NodeSpan&) const = default;
+};
+
 struct NodeRun {
   int first = 0;
   int count = 0;
@@ -30,6 +38,9 @@ class NodeRuns {
 
   /// Joins the runs that have become alike among, and beside, ones that `isolate` gave.
   void join(std::span<NodeRun> changed);
+
+  /// A copy in which these nodes never have a core free, whatever is released on them.
+  [[nodiscard]] NodeRuns without(std::span<const NodeSpan> barred) const;
 
   [[nodiscard]] auto begin() const { return runs_.begin(); }
   [[nodiscard]] auto end() const { return runs_.end(); }

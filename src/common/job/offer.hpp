@@ -18,6 +18,7 @@ struct Demand {
   Request request;
   double reference_speed = 1;  ///< Of the fastest nodes that the job may use.
   Resources most = unbounded;  ///< That it may hold, since what it needs depends on its nodes.
+  std::vector<NodeSpan> barred;
 };
 
 /// The job's time limit at this speed: stretched if it is slower, and never shorter.
@@ -111,6 +112,7 @@ class Offer {
   /// A horizon that was costly to find, and how many more changes it is worth keeping up for.
   struct KeptHorizon {
     Horizon horizon;
+    std::vector<NodeSpan> barred;
     std::int64_t worth = 0;
     std::int64_t unused_for = 0;
   };
@@ -132,7 +134,7 @@ class Offer {
                             Room room_in) const;
 
   /// The horizon just short of the first time at which the request might fit.
-  [[nodiscard]] Horizon horizon_for(const Request& request,
+  [[nodiscard]] Horizon horizon_for(const Demand& demand,
                                     const std::vector<bool>& barred_kinds) const;
 
   /// Moves the horizon on to where the job fits.

@@ -15,6 +15,7 @@ class TaskSet {
 
   TaskSet() = default;
   static TaskSet of(int index);
+  static TaskSet from_ascending(const std::vector<int>& indices);
 
   /// Reads "0-15", "0,6,16-32" or "0-15:4".
   static TaskSet parse(std::string_view text);
@@ -42,7 +43,6 @@ class TaskSet {
   };
 
   static Range parse_range(std::string_view text);
-  static TaskSet from_ascending(const std::vector<int>& indices);
   [[nodiscard]] std::vector<int> indices() const;
 
   /// The position of the one range that could hold `index`, or the number of ranges.

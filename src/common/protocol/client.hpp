@@ -64,6 +64,38 @@ struct CancelJobs {
   std::vector<JobRef> jobs;
 };
 
+struct HoldJobs {
+  using Reply = Done;
+  std::vector<JobRef> jobs;
+  bool held = true;
+};
+
+struct RequeueJobs {
+  using Reply = Done;
+  std::vector<JobRef> jobs;
+};
+
+struct GetSpec {
+  using Reply = JobSpec;
+  JobRef job;
+};
+
+struct UpdateJob {
+  using Reply = Done;
+  JobRef job;
+  JobSpec spec;
+};
+
+struct TaskCount {
+  std::int64_t waiting = 0;
+  std::int64_t running = 0;
+};
+
+struct CountTasks {
+  using Reply = TaskCount;
+  std::vector<JobRef> jobs;  ///< Each counts whole. Empty for all.
+};
+
 struct ListClusters {
   using Reply = std::vector<ClusterView>;
 };
@@ -137,13 +169,15 @@ struct StopSite {
 
 using ClientRequest =
     std::variant<SubmitJob, TryJob, ExplainJob, ListJobs, ShowJob, ListOutputs, WaitForJobs,
-                 CancelJobs, ListClusters, ListNodes, ListShares, Reload, CloseNodes, ResumeNodes,
-                 ListWindows, CancelWindow, ProbeNodes, RecordHpl, RefreshUsage, StopSite>;
+                 CancelJobs, HoldJobs, RequeueJobs, GetSpec, UpdateJob, CountTasks, ListClusters,
+                 ListNodes, ListShares, Reload, CloseNodes, ResumeNodes, ListWindows, CancelWindow,
+                 ProbeNodes, RecordHpl, RefreshUsage, StopSite>;
 
 using ClientReply =
-    std::variant<Refusal, Done, JobId, ShownJob, WhyView, Closed, Stopped, std::vector<Closure>,
-                 std::vector<JobView>, std::vector<std::string>, std::vector<ClusterView>,
-                 std::vector<NodeView>, std::vector<ShareView>, std::vector<ProbeView>>;
+    std::variant<Refusal, Done, JobId, JobSpec, TaskCount, ShownJob, WhyView, Closed, Stopped,
+                 std::vector<Closure>, std::vector<JobView>, std::vector<std::string>,
+                 std::vector<ClusterView>, std::vector<NodeView>, std::vector<ShareView>,
+                 std::vector<ProbeView>>;
 
 /// Room for the largest script beside the largest environment and arguments that Linux passes.
 inline constexpr Bytes max_request_size = 16 * mebibyte;

@@ -83,6 +83,12 @@ struct Stop {
   Duration grace = std::chrono::seconds{5};  ///< Between SIGTERM and SIGKILL.
 };
 
+/// Gives a running attempt another time limit, counted from its start.
+struct Retime {
+  AttemptId attempt;
+  std::optional<Duration> limit;
+};
+
 /// The outcome is on the root's disk, so the keeper may forget it.
 struct Stored {
   AttemptId attempt;
@@ -160,12 +166,12 @@ struct Segment {
   std::string image;
 };
 
-using RootOrder = std::variant<Start, Reserve, Stop, Stored, Measure, SetSpeeds, SetClosures,
-                               Checkpoint, Shutdown>;
+using RootOrder = std::variant<Start, Reserve, Stop, Retime, Stored, Measure, SetSpeeds,
+                               SetClosures, Checkpoint, Shutdown>;
 using LeaderReport =
     std::variant<Inventory, OfferChange, Placed, Declined, Ended, Measured, Segment>;
-using NodeOrder = std::variant<Launch, Spawn, SpawnEnded, Stop, Stored, Measure, Shutdown>;
-using KeeperOrder = std::variant<Run, Spawn, SpawnEnded, Stop, Stored, Shutdown>;
+using NodeOrder = std::variant<Launch, Spawn, SpawnEnded, Stop, Retime, Stored, Measure, Shutdown>;
+using KeeperOrder = std::variant<Run, Spawn, SpawnEnded, Stop, Retime, Stored, Shutdown>;
 using NodeReport = std::variant<Inventory, Ready, Progress, Spawn, SpawnEnded, Ended, Measurement>;
 
 /// Room for the largest launch, and for a keeper's inventory.

@@ -64,6 +64,8 @@ void read_json(const Json& json, Value& value) {
     if (!json.is_null()) read_json(json, value.emplace());
   } else if constexpr (std::is_same_v<Value, Duration>) {
     value = from_seconds(json.get<double>());
+  } else if constexpr (std::is_same_v<Value, Time>) {
+    value = Time(from_seconds(json.get<double>()));
   } else {
     json.get_to(value);
   }

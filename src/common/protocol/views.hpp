@@ -54,9 +54,12 @@ struct JobDetail {
   std::optional<std::string> output;
   std::optional<std::string> error;
   std::vector<std::string> notes;
+  std::optional<std::string> dependency;
+  std::optional<Time> begin;
   std::vector<StateCount> task_states;  ///< Of an array.
 };
-BOOST_DESCRIBE_STRUCT(JobDetail, (), (directory, command, output, error, notes, task_states))
+BOOST_DESCRIBE_STRUCT(JobDetail, (),
+                      (directory, command, output, error, notes, dependency, begin, task_states))
 
 struct NodeView {
   std::string name;

@@ -111,6 +111,9 @@ Layout lay_out(const Site& site, const std::vector<RankReport>& ranks, Matching 
       }
       cluster.nodes.push_back(
           {name, rank, capacity_of(config, host, ranks[rank].hardware, sharing)});
+      auto& features = cluster.nodes.back().features = ranks[rank].hardware.flags;
+      for (const auto& feature : config.features) features.push_back(lower_case(feature));
+      std::ranges::sort(features);
     }
     layout.push_back(std::move(cluster));
   }

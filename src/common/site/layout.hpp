@@ -31,6 +31,7 @@ struct NodeLayout {
   Resources capacity;
   std::vector<Core> cores;  ///< The real cores that it runs on.
   bool bound = false;       ///< Whether they are its own, one for each core of its capacity.
+  std::vector<std::string> features;  ///< Its processor's flags and its cluster's features, sorted.
 };
 
 struct ClusterLayout {

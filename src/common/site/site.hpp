@@ -31,6 +31,7 @@ struct ClusterConfig {
   DeclaredAmounts per_node;
   std::optional<double> speed;
   std::vector<std::string> aliases;
+  std::vector<std::string> features;
 
   bool operator==(const ClusterConfig&) const = default;
 };

@@ -165,6 +165,7 @@ ClusterConfig read_cluster(const Section& section, const std::filesystem::path& 
   section.read("name", cluster.name, as_name);
   section.read("speed", cluster.speed, as_positive);
   section.read("aliases", cluster.aliases, as_texts);
+  section.read("features", cluster.features, as_texts);
   section.read("hosts", cluster.hosts, as_hosts);
   section.read("hostfile", cluster.hosts, [&](const toml::node& value) {
     if (section.find("hosts") != nullptr) fail("give either hosts or hostfile, not both");
@@ -241,7 +242,7 @@ ClusterRules read_rules(const Section& cluster, const Keys& accounts) {
 
 Keys cluster_keys() {
   return with_resource_keys(
-      {"name", "hosts", "hostfile", "speed", "aliases", "accounts", "max_time"});
+      {"name", "hosts", "hostfile", "speed", "aliases", "features", "accounts", "max_time"});
 }
 
 Policy read_policy(const Section& top, const std::vector<ClusterConfig>& clusters) {

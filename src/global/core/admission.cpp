@@ -93,18 +93,18 @@ std::optional<std::string> barred_from(const ClusterState& cluster, const std::s
       limit ? "would be " + format_duration(*limit) : "is not set");
 }
 
-void admit(std::span<const ClusterState> clusters, std::span<const Offer> built,
-           const std::vector<std::size_t>& named, const JobSpec& spec, const Resources& ceiling) {
+void admit(std::span<const ClusterState> clusters, std::span<const Offer> built, const Shape& shape,
+           const JobSpec& spec, const Resources& ceiling) {
   std::optional<Resources> over_ceiling;
   std::vector<std::string> bars;
   std::vector<const Offer*> too_small;
-  for (const std::size_t cluster : named) {
-    const auto fit = built[cluster].fit({.request = spec.request}, Time{});
+  for (const std::size_t cluster : shape.clusters) {
+    const auto fit = built[cluster].fit(shape.on(cluster), Time{});
     if (!fit) {
       too_small.push_back(&built[cluster]);
     } else if (auto bar = barred_from(clusters[cluster], spec.account, spec.request.time_limit)) {
       bars.push_back(std::move(*bar));
-    } else if (built[cluster].fit({.request = spec.request, .most = ceiling}, Time{})) {
+    } else if (built[cluster].fit(shape.on(cluster, ceiling), Time{})) {
       return;
     } else {
       over_ceiling = total_of(fit->nodes);
@@ -113,6 +113,11 @@ void admit(std::span<const ClusterState> clusters, std::span<const Offer> built,
   if (!over_ceiling && !bars.empty()) {
     fail("no cluster that fits this job will take it: {}; change its -A, -t or -M",
          join(bars, "; "));
+  }
+  if (!over_ceiling && !shape.barred.empty()) {
+    fail(
+        "the nodes that its -C, -w and -x leave can never fit this job; ask for less, or allow "
+        "more");
   }
   if (!over_ceiling) {
     const bool limited = !spec.clusters.empty();

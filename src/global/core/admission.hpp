@@ -22,7 +22,7 @@ std::optional<std::string> barred_from(const ClusterState& cluster, const std::s
 
 /// Fails unless some cluster that the job may use could hold it within its account's `ceiling`.
 /// `built` has each cluster's nodes, whether they are up or not.
-void admit(std::span<const ClusterState> clusters, std::span<const Offer> built,
-           const std::vector<std::size_t>& named, const JobSpec& spec, const Resources& ceiling);
+void admit(std::span<const ClusterState> clusters, std::span<const Offer> built, const Shape& shape,
+           const JobSpec& spec, const Resources& ceiling);
 
 }  // namespace braid

@@ -10,6 +10,7 @@ namespace {
 
 void wait_again(Job& job, const AttemptId& id, int attempts_made) {
   job.waiting.insert(id.task);
+  if (job.gates.cleared) job.gates.cleared->insert(id.task);
   if (attempts_made > 0) job.attempts_made[id.task] = attempts_made;
 }
 
@@ -63,24 +64,35 @@ std::vector<const Attempt*> Scheduler::attempts_of(JobId id) const {
   return found;
 }
 
-void Scheduler::cancel(JobId id, const std::optional<TaskSet>& tasks, Time now) {
+void Scheduler::cancel(JobId id, const std::optional<TaskSet>& tasks, Time now,
+                       const std::string& reason) {
   if (queue().find(id) == nullptr) return;
   for (const Attempt* attempt : attempts_of(id)) {
-    if (!tasks || tasks->contains(attempt->id.task)) board_->stop({attempt->id, State::Cancelled});
+    if (!tasks || tasks->contains(attempt->id.task))
+      board_->stop({attempt->id, State::Cancelled, reason});
   }
   TaskSet cancelled;
   board_->queue.update(id, [&](Job& job) {
     cancelled = tasks ? job.waiting.extract(*tasks) : std::exchange(job.waiting, {});
+    if (job.gates.cleared) job.gates.cleared->extract(cancelled);
   });
-  if (!cancelled.empty()) cancel_waiting(id, cancelled, now);
+  if (!cancelled.empty()) cancel_waiting(id, cancelled, now, reason);
 }
 
-void Scheduler::cancel_waiting(JobId id, const TaskSet& tasks, Time now) {
-  board_->effects.records.emplace_back(TasksCancelled{id, tasks, now});
+void Scheduler::cancel_waiting(JobId id, const TaskSet& tasks, Time now,
+                               const std::string& reason) {
+  board_->effects.records.emplace_back(TasksCancelled{id, tasks, now, reason});
   board_->queue.update(id, [](Job& job) { note_end(job, State::Cancelled); });
   board_->revoke_reservation(id);
   retire_if_done(id);
   ++version_;
+}
+
+void Scheduler::requeue(JobId id, const std::optional<TaskSet>& tasks) {
+  for (const Attempt* attempt : attempts_of(id)) {
+    if (!tasks || tasks->contains(attempt->id.task))
+      board_->stop({attempt->id, State::Requeued, "it was requeued"});
+  }
 }
 
 void Scheduler::requeue_running() {

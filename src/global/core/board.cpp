@@ -15,9 +15,9 @@ Resources Board::counted_for(const Job& job, const Fit& fit) const {
 
 void Board::start(const Job& job, const Resources& headroom, Route route, Time now) {
   auto& [cluster, fit] = route;
-  const Demand demand = job.demand(headroom);
+  const Demand demand = job.demand(cluster, headroom);
   const Resources counted = counted_for(job, fit);
-  Attempt attempt{.id = {.job = job.id, .task = job.waiting.first(), .epoch = epoch},
+  Attempt attempt{.id = {.job = job.id, .task = job.cleared().first(), .epoch = epoch},
                   .cluster = clusters[cluster].name,
                   .placement = {.resources = total_of(fit.nodes),
                                 .speed = fit.speed,
@@ -26,7 +26,8 @@ void Board::start(const Job& job, const Resources& headroom, Route route, Time n
   queue.update(job.id, [&](Job& changed) {
     changed.waiting.erase(attempt.id.task);
     ++changed.running;
-    changed.last_start = now;
+    if (changed.gates.cleared) changed.gates.cleared->erase(attempt.id.task);
+    if (changed.is_array) changed.waiting_since = now;
     if (const auto made = changed.attempts_made.extract(attempt.id.task)) {
       attempt.id.number += made.mapped();
     }
@@ -53,6 +54,13 @@ void Board::stop(const Stop& order) {
   effects.records.emplace_back(attempt);
   if (const auto cluster = cluster_named(attempt.cluster))
     effects.orders.emplace_back(*cluster, order);
+}
+
+void Board::retime(const Retime& order) {
+  Attempt& attempt = attempts.at(order.attempt);
+  attempt.placement.time_limit = order.limit;
+  effects.records.emplace_back(attempt);
+  effects.orders.emplace_back(*cluster_named(attempt.cluster), order);
 }
 
 void Board::reserve(const Demand& demand, std::size_t cluster) {
@@ -95,7 +103,7 @@ std::vector<Prospect> Board::prospects_for(const Claim& claim, const Line& line)
 }
 
 Time Board::next_reopening(Time now) const {
-  Time next = never;
+  Time next = queue.next_begin();
   for (const ClusterState& cluster : clusters) {
     next = std::min(next, cluster.offer.next_reopening(now));
     if (cluster.is_clearing(now)) next = std::min(next, cluster.cleared_by);

@@ -37,6 +37,7 @@ struct Board {
   Attempt vacate(const AttemptId& id, Time end, Time now);
 
   void stop(const Stop& order);
+  void retime(const Retime& order);
 
   void reserve(const Demand& demand, std::size_t cluster);
   void revoke_reservation(JobId id);
@@ -48,7 +49,8 @@ struct Board {
   /// The clusters on which the claim covers the line's next job.
   [[nodiscard]] std::vector<Prospect> prospects_for(const Claim& claim, const Line& line) const;
 
-  /// The earliest time after `now` at which a closed node, or a cleared cluster, opens again.
+  /// The earliest time after `now` at which a closed node or a cleared cluster opens again, or a
+  /// job may begin.
   [[nodiscard]] Time next_reopening(Time now) const;
 
   ShareTree shares;

@@ -57,8 +57,8 @@ void find_lack(const Offer& offer, const Job& job, const Fit& soonest, ClusterAn
 }
 
 /// For a cluster that could run the job if it were idle and open.
-void find_obstacle(const Offer& offer, const Job& job, Time now, ClusterAnswer& answer) {
-  const Demand demand = job.demand();
+void find_obstacle(const Offer& offer, const Job& job, const Demand& demand, Time now,
+                   ClusterAnswer& answer) {
   if (offer.fit(demand, now)) {
     answer.verdict = "fits";
     answer.explanation = "it has room now";
@@ -85,25 +85,28 @@ ClusterAnswer answer_of(const Board& board, const Job& job, std::size_t index, T
   const ClusterState& cluster = board.clusters[index];
   const Shape& shape = job.line->shape;
   if (std::ranges::count(shape.clusters, index) == 0) {
-    return {cluster.name, "barred", "the job's -M leaves it out"};
+    return {cluster.name, "barred", "the job's -M, -C, -w or -x leaves it out"};
   }
   const std::string& account = board.shares[job.line->share].account;
-  const auto alone = cluster.idle.fit(job.demand(), now);
+  const Demand demand = job.demand(index);
+  const auto alone = cluster.idle.fit(demand, now);
   ClusterAnswer answer{cluster.name};
-  if (auto bar =
-          barred_from(cluster, account, limit_at(alone ? alone->speed : HUGE_VAL, job.demand()))) {
+  if (auto bar = barred_from(cluster, account, limit_at(alone ? alone->speed : HUGE_VAL, demand))) {
     return {cluster.name, "barred", std::move(*bar)};
   }
   if (alone) {
-    find_obstacle(cluster.offer, job, now, answer);
+    find_obstacle(cluster.offer, job, demand, now, answer);
   } else if (std::ranges::count(cluster.idle.kinds(), 0, &NodeKind::speed) > 0) {
     answer = {cluster.name, "down", "the nodes that are up are too small for it"};
+  } else if (!demand.barred.empty()) {
+    answer = {cluster.name, "never", "it can never fit the nodes that its -C, -w and -x leave"};
   } else {
     answer = {cluster.name, "never", "it can never fit: " + misfit({&cluster.idle}, shape.request)};
   }
-  if (answer.verdict != "fits" && !board.shares.at_job_limit(job.line->share)) {
-    answer.would_start_now =
-        smaller_request(cluster.offer, job.demand(board.shares.headroom(job.line->share)), now);
+  if (answer.verdict != "fits" && job.ready_tasks() > 0 &&
+      !board.shares.at_job_limit(job.line->share)) {
+    answer.would_start_now = smaller_request(
+        cluster.offer, job.demand(index, board.shares.headroom(job.line->share)), now);
   }
   return answer;
 }
@@ -113,6 +116,10 @@ ClusterAnswer answer_of(const Board& board, const Job& job, std::size_t index, T
 Reason reason_for(const Board& board, const Job& job, Time now) {
   const Line& line = *job.line;
   const Resources headroom = board.shares.headroom(line.share);
+  if (job.gates.held) return {"JobHeldUser", "it is held until braid release"};
+  if (job.gates.dependency || job.cleared().empty())
+    return {"Dependency", "it waits for other jobs"};
+  if (job.gates.begin) return {"BeginTime", "its time to begin has not come"};
   if (job.ready_tasks() == 0) {
     return {"JobArrayTaskLimit", "as many of its tasks run as its throttle allows"};
   }

@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "common/base/failure.hpp"
-
 namespace braid {
 namespace {
 
@@ -25,7 +23,7 @@ double Line::key() const {
 
 Time Job::overdue_at() const {
   const Duration limit = line->shape.request.time_limit.value_or(most_patience);
-  return waiting_since() + std::min(least_patience + (2 * limit), most_patience);
+  return waiting_since + std::min(least_patience + (2 * limit), most_patience);
 }
 
 Line& JobQueue::line_for(ShareId share, Shape shape) {
@@ -44,12 +42,14 @@ void JobQueue::add(Job job, Line& line) {
   if (!line.place || id < line.place->job) place(line);
 }
 
-void JobQueue::remove(JobId id) {
-  const auto removed = jobs_.extract(id);
-  const Job& job = removed.mapped();
-  invariant(job.waiting.empty() && job.running == 0, "only a finished job leaves the queue");
+Job JobQueue::remove(JobId id) {
+  Job job = std::move(jobs_.extract(id).mapped());
+  Line& line = *job.line;
+  count(job, -1);
+  if (line.ready.erase(id) > 0) place(line);
   if (is_preemptible(job)) --preemptible_jobs_;
-  if (--job.line->jobs == 0) lines_.erase({job.line->share, job.line->shape});
+  if (--line.jobs == 0) lines_.erase({line.share, line.shape});
+  return job;
 }
 
 const Job* JobQueue::find(JobId id) const {
@@ -58,6 +58,8 @@ const Job* JobQueue::find(JobId id) const {
 }
 
 void JobQueue::count(const Job& job, int sign) {
+  if (job.gates.begin && sign > 0) early_.emplace(*job.gates.begin, job.id);
+  if (job.gates.begin && sign < 0) early_.erase({*job.gates.begin, job.id});
   if (job.waiting.empty()) return;
   Line& line = *job.line;
   const Request& request = line.shape.request;
@@ -80,7 +82,7 @@ void JobQueue::place(Line& line) {
     line.head_overdue_at = head.overdue_at();
     line.place = {.job = head.id};
     if (!is_overdue(head)) {
-      line.place = {true, line.key() + (to_seconds(head.waiting_since()) / to_seconds(aging_time)),
+      line.place = {true, line.key() + (to_seconds(head.waiting_since) / to_seconds(aging_time)),
                     head.id};
       on_time_[{line.head_overdue_at, head.id}] = &line;
     }
@@ -91,6 +93,10 @@ void JobQueue::place(Line& line) {
 
 void JobQueue::age(Time now) {
   aged_to_ = now;
+  while (next_begin() <= now) {
+    update(early_.begin()->second,
+           [](Job& job) { job.waiting_since = *std::exchange(job.gates.begin, std::nullopt); });
+  }
   while (!on_time_.empty() && on_time_.begin()->first.first <= aged_to_) {
     place(*on_time_.begin()->second);
   }

@@ -43,6 +43,16 @@ struct Line {
   [[nodiscard]] double key() const;
 };
 
+/// What keeps a job's waiting tasks from being tried.
+struct Gates {
+  bool held = false;
+  bool dependency = false;
+  std::optional<Time> begin;       ///< Set only until then.
+  std::optional<TaskSet> cleared;  ///< If tasks have dependencies of their own: those that may go.
+
+  [[nodiscard]] bool is_shut() const { return held || dependency || begin; }
+};
+
 struct Job {
   JobId id{};
   std::string name;
@@ -56,23 +66,29 @@ struct Job {
   State verdict = State::Completed;  ///< The state of the first task that did not complete.
   int running = 0;
   Line* line = nullptr;
-  Time last_start;  ///< Of one of its tasks.
+  Gates gates;
 
-  /// An array that is making progress is not being kept waiting.
-  [[nodiscard]] Time waiting_since() const {
-    return is_array ? std::max(submit, last_start) : submit;
-  }
+  /// Its submission, or when its gates opened. An array is not being kept waiting while its tasks
+  /// start, so for it this is the last such start.
+  Time waiting_since = submit;
+
+  /// The waiting tasks that have no dependency of their own left.
+  [[nodiscard]] const TaskSet& cleared() const { return gates.cleared ? *gates.cleared : waiting; }
 
   [[nodiscard]] std::int64_t ready_tasks() const {
-    if (throttle == 0) return waiting.size();
-    return std::clamp<std::int64_t>(throttle - running, 0, waiting.size());
+    if (gates.is_shut()) return 0;
+    if (throttle == 0) return cleared().size();
+    return std::clamp<std::int64_t>(throttle - running, 0, cleared().size());
   }
 
   /// When it will have waited so long that it goes before others.
   [[nodiscard]] Time overdue_at() const;
 
-  [[nodiscard]] Demand demand(const Resources& most = unbounded) const {
-    return {id, line->shape.request, line->profile.reference_speed, most};
+  [[nodiscard]] Demand demand(std::size_t cluster, const Resources& most = unbounded) const {
+    Demand demand = line->shape.on(cluster, most);
+    demand.job = id;
+    demand.reference_speed = line->profile.reference_speed;
+    return demand;
   }
 };
 
@@ -87,8 +103,7 @@ class JobQueue {
   Line& line_for(ShareId share, Shape shape);
   void add(Job job, Line& line);
 
-  /// The job must have no task left.
-  void remove(JobId id);
+  Job remove(JobId id);
 
   /// The one way to change a job, which keeps its place in line true.
   template <class Change>
@@ -115,8 +130,10 @@ class JobQueue {
     for (auto& [key, line] : lines_) revise(line, change);
   }
 
-  /// Moves up the lines whose heads have become overdue.
+  /// Lets in the jobs whose time to begin has come, and moves up those that have become overdue.
   void age(Time now);
+  [[nodiscard]] const auto& early() const { return early_; }
+  [[nodiscard]] Time next_begin() const { return early_.empty() ? never : early_.begin()->first; }
   [[nodiscard]] bool is_overdue(const Job& job) const { return job.overdue_at() <= aged_to_; }
 
   [[nodiscard]] const std::map<JobId, Job>& jobs() const { return jobs_; }
@@ -144,6 +161,7 @@ class JobQueue {
   std::map<std::pair<ShareId, Shape>, Line> lines_;
   std::deque<Places> places_;                        ///< By share.
   std::map<std::pair<Time, JobId>, Line*> on_time_;  ///< The lines whose heads are not yet overdue.
+  std::set<std::pair<Time, JobId>> early_;
   Time aged_to_;
   std::int64_t unlimited_tasks_ = 0;
   std::int64_t preemptible_jobs_ = 0;

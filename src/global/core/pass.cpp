@@ -235,7 +235,6 @@ class Pass {
 
   void reserve(const Routing& routing) {
     const Job& job = routing.job;
-    const Demand demand = job.demand(headroom_of(job.line->share));
     std::optional<Route> best;
     const Job* displaced = nullptr;
     for (const auto& [cluster, speed] : routing.prospects) {
@@ -248,6 +247,7 @@ class Pass {
         spoken_for_[cluster] = true;
         continue;
       }
+      const Demand demand = job.demand(cluster, headroom_of(job.line->share));
       auto fit = offer.soonest(demand, now_,
                                ousted != nullptr ? Heeding::Closures : Heeding::Reservations);
       if (!fit || !allows(board_.clusters[cluster].rules, limit_at(fit->speed, demand))) continue;
@@ -258,7 +258,7 @@ class Pass {
     }
     if (!best) return;
     if (displaced != nullptr) give_way(*displaced);
-    board_.reserve(job.demand(board_.counted_for(job, best->fit)), best->cluster);
+    board_.reserve(job.demand(best->cluster, board_.counted_for(job, best->fit)), best->cluster);
     had_turn_.push_back(job.id);
   }
 

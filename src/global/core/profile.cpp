@@ -41,7 +41,7 @@ Profile profile_of(std::span<const ClusterState> clusters, const Shape& shape,
     const ClusterState& cluster = clusters[index];
     if (!admits(cluster.rules, account) || !allows(cluster.rules, shape.request.time_limit))
       continue;
-    const auto fit = cluster.idle.fit({.request = shape.request, .most = ceiling}, Time{});
+    const auto fit = cluster.idle.fit(shape.on(index, ceiling), Time{});
     if (!fit) continue;
     if (profile.prospects.empty() || fit->speed > profile.reference_speed) {
       profile.reference_speed = fit->speed;

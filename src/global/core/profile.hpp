@@ -32,6 +32,15 @@ struct ClusterState {
 struct Shape {
   Request request;
   std::vector<std::size_t> clusters;
+  std::map<std::size_t, std::vector<NodeSpan>> barred;  ///< By cluster.
+
+  /// Its job and its reference speed are left to be set.
+  [[nodiscard]] Demand on(std::size_t cluster, const Resources& most = unbounded) const {
+    const auto spans = barred.find(cluster);
+    return {.request = request,
+            .most = most,
+            .barred = spans == barred.end() ? std::vector<NodeSpan>{} : spans->second};
+  }
 
   auto operator<=>(const Shape&) const = default;
 };

@@ -32,6 +32,7 @@ struct TasksCancelled {
   JobId job{};
   TaskSet tasks;
   Time time;
+  std::string reason;  ///< Empty if a person asked for it.
 };
 
 struct JobEnded {

@@ -10,12 +10,14 @@ std::optional<Route> Routing::best_now(const Resources& headroom, Heeding heedin
     const Resources& capacity = offer.kinds()[run.kind].capacity;
     return std::tuple(-route.fit.speed, capacity.gpus, run.free.cores, capacity.memory);
   };
-  const Demand demand = job.demand(headroom);
   std::optional<Route> best;
   for (const auto& [cluster, speed] : prospects) {
     if (best && speed < best->fit.speed) break;
     const ClusterState& state = board.clusters[cluster];
     if (state.paused || (!owed && state.is_clearing(now))) continue;
+    if (heeding != Heeding::Nothing && job.line->shape.request.cores() > state.offer.free_cores())
+      continue;
+    const Demand demand = job.demand(cluster, headroom);
     auto fit = state.offer.fit(demand, now, heeding);
     if (!fit || !allows(state.rules, limit_at(fit->speed, demand))) continue;
     Route route{cluster, std::move(*fit)};
@@ -41,7 +43,8 @@ std::optional<std::size_t> Routing::better_later(double speed,
         (line.expected.run / speed) - delays[faster.cluster] - (behind / offer.standard_cores());
     if (line.expected.run / faster.speed >= deadline) continue;
 
-    auto fit = offer.soonest(job.demand(board.shares.headroom(line.share)), now, Heeding::Closures);
+    auto fit = offer.soonest(job.demand(faster.cluster, board.shares.headroom(line.share)), now,
+                             Heeding::Closures);
     if (!fit || fit->speed <= speed) continue;
     for (const Demand& holder : offer.reservations()) {
       if (holder.job == job.id) break;

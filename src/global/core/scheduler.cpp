@@ -5,9 +5,26 @@
 
 #include "common/base/failure.hpp"
 #include "global/core/admission.hpp"
+#include "global/core/node_filter.hpp"
 #include "global/core/pass.hpp"
 
 namespace braid {
+
+namespace {
+
+void apply(const JobSpec& spec, Job& job, Time now) {
+  job.name = spec.name;
+  job.is_array = !spec.array.empty();
+  job.requeue = spec.requeue;
+  job.preemptible = spec.preemptible;
+  job.throttle = spec.throttle;
+  job.gates.held = spec.held;
+  job.gates.begin = spec.begin > now ? spec.begin : std::nullopt;
+  if (!job.gates.begin)
+    job.waiting_since = std::max(job.waiting_since, spec.begin.value_or(Time{}));
+}
+
+}  // namespace
 
 TaskSet tasks_of(const JobSpec& spec) {
   return spec.array.empty() ? TaskSet::of(0) : TaskSet::parse(spec.array);
@@ -79,24 +96,20 @@ void Scheduler::enqueue(Job job, const std::string& user, const std::string& acc
 void Scheduler::admit(JobSpec& spec, const std::string& user) const {
   spec.account = board_->shares.account_for(user, spec.account);
   check_cluster_names(layout_, spec.clusters);
-  braid::admit(board_->clusters, built_, clusters_named(layout_, spec.clusters), spec,
+  check_node_filter(layout_, spec);
+  braid::admit(board_->clusters, built_, shape_of(layout_, spec), spec,
                board_->shares.ceiling(spec.account));
 }
 
 void Scheduler::add(JobEntry entry, Time now) {
-  enqueue({.id = entry.id,
-           .name = std::move(entry.spec.name),
-           .submit = entry.submit,
-           .is_array = !entry.spec.array.empty(),
-           .requeue = entry.spec.requeue,
-           .preemptible = entry.spec.preemptible,
-           .throttle = entry.spec.throttle,
-           .waiting = std::move(entry.waiting),
-           .attempts_made = std::move(entry.attempts_made),
-           .verdict = entry.verdict,
-           .running = static_cast<int>(entry.running.size())},
-          entry.user, entry.spec.account,
-          {entry.spec.request, clusters_named(layout_, entry.spec.clusters)});
+  Job job{.id = entry.id,
+          .submit = entry.submit,
+          .waiting = std::move(entry.waiting),
+          .attempts_made = std::move(entry.attempts_made),
+          .verdict = entry.verdict,
+          .running = static_cast<int>(entry.running.size())};
+  apply(entry.spec, job, now);
+  enqueue(std::move(job), entry.user, entry.spec.account, shape_of(layout_, entry.spec));
   for (const Attempt& attempt : entry.running) {
     board_->attempts.emplace(attempt.id, attempt);
     board_->shares.open(board_->job_of(attempt.id).line->share, attempt.cluster, attempt.placement,
@@ -107,11 +120,63 @@ void Scheduler::add(JobEntry entry, Time now) {
   ++version_;
 }
 
+void Scheduler::revive(JobEntry entry, Time now) {
+  const JobId id = entry.id;
+  for (const Attempt* attempt : attempts_of(id)) {
+    entry.waiting.erase(attempt->id.task);
+    entry.attempts_made.erase(attempt->id.task);
+  }
+  if (queue().find(id) == nullptr) add(entry, now);
+  board_->queue.update(id, [&](Job& job) {
+    job.waiting = std::move(entry.waiting);
+    job.attempts_made = std::move(entry.attempts_made);
+    job.verdict = entry.verdict;
+    job.waiting_since = now;
+  });
+  board_->queue.revise(*queue().find(id)->line, [](Line&) {});
+  ++version_;
+}
+
+void Scheduler::amend(JobId id, const JobSpec& spec, Time now) {
+  const Line& line = *queue().find(id)->line;
+  if (spec.request.time_limit != line.shape.request.time_limit) {
+    const Demand demand{id, spec.request, line.profile.reference_speed};
+    for (const Attempt* attempt : attempts_of(id)) {
+      const auto bar = barred_from(board_->clusters[*board_->cluster_named(attempt->cluster)],
+                                   spec.account, limit_at(attempt->placement.speed, demand));
+      if (bar) fail("{}; give a shorter limit", *bar);
+    }
+    for (const Attempt* attempt : attempts_of(id))
+      board_->retime({attempt->id, limit_at(attempt->placement.speed, demand)});
+  }
+  const std::string user = *board_->shares[line.share].user;
+  board_->revoke_reservation(id);
+  Job job = board_->queue.remove(id);
+  apply(spec, job, now);
+  enqueue(std::move(job), user, spec.account, shape_of(layout_, spec));
+  ++version_;
+}
+
+void Scheduler::gate(JobId id, Time now, const std::function<void(Gates&)>& change) {
+  if (queue().find(id) == nullptr) return;
+  board_->queue.update(id, [&](Job& job) {
+    if (job.ready_tasks() == 0) job.waiting_since = now;
+    change(job.gates);
+  });
+  if (queue().find(id)->ready_tasks() == 0) board_->revoke_reservation(id);
+  ++version_;
+}
+
+void Scheduler::clear_task(JobId id, int task, Time now) {
+  const Job* job = queue().find(id);
+  if (job != nullptr && job->waiting.contains(task))
+    gate(id, now, [&](Gates& gates) { gates.cleared->insert(task); });
+}
+
 void Scheduler::try_out(JobEntry entry, Time now, const std::function<void(const Job&)>& look) {
   const JobId id = entry.id;
   add(std::move(entry), now);
   look(*queue().find(id));
-  board_->queue.update(id, [](Job& job) { job.waiting = {}; });
   board_->queue.remove(id);
   ++version_;
 }

@@ -49,7 +49,24 @@ class Scheduler {
   void try_out(JobEntry entry, Time now, const std::function<void(const Job&)>& look);
 
   /// Cancels these tasks of a job, or all of them.
-  void cancel(JobId id, const std::optional<TaskSet>& tasks, Time now);
+  void cancel(JobId id, const std::optional<TaskSet>& tasks, Time now,
+              const std::string& reason = "");
+
+  /// Stops these tasks of a job, or all of them, to be run again.
+  void requeue(JobId id, const std::optional<TaskSet>& tasks);
+
+  /// Takes in a job's tasks anew, after some that had ended were put back to wait.
+  void revive(JobEntry entry, Time now);
+
+  /// Gives a job another spec, with the same tasks. Fails, and changes nothing, if a running task
+  /// cannot have its time limit.
+  void amend(JobId id, const JobSpec& spec, Time now);
+
+  /// Changes what holds a job back, if the job is in the queue.
+  void gate(JobId id, Time now, const std::function<void(Gates&)>& change);
+
+  /// Lets a task go that has had a dependency of its own.
+  void clear_task(JobId id, int task, Time now);
 
   /// Stops every running attempt, to be run again later.
   void requeue_running();
@@ -93,7 +110,7 @@ class Scheduler {
   [[nodiscard]] bool has_nodes_of(const Attempt& attempt) const;
   void finish(const AttemptId& id, Outcome outcome, bool may_rerun, Time now);
   void lose(const AttemptId& id, std::string reason, bool may_rerun, Time now);
-  void cancel_waiting(JobId id, const TaskSet& tasks, Time now);
+  void cancel_waiting(JobId id, const TaskSet& tasks, Time now, const std::string& reason = "");
   void retire_if_done(JobId id);
 
   Layout layout_;

@@ -45,6 +45,8 @@ Sketch sketch_of(const Board& board, std::optional<Confinement> confinement) {
     choose(board.queue.places(leaf), std::max<std::int64_t>(2, sketched_jobs / std::ssize(leaves)),
            chosen, sketch.edges);
   }
+  for (const auto& [begin, id] : board.queue.early() | std::views::take(sketched_jobs / 10))
+    chosen.insert(id);
   for (const auto& [id, attempt] : board.attempts) chosen.insert(id.job);
   for (const ClusterState& cluster : board.clusters) {
     for (const Demand& holder : cluster.offer.reservations()) chosen.insert(holder.job);

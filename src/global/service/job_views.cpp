@@ -41,8 +41,10 @@ class Pieces {
       view->max_rss = outcome.consumed.max_rss;
     }
     for (const auto& cancelled : history.cancellations) {
-      if (JobView* view = add_tasks(cancelled.tasks, State::Cancelled, interrupted_))
+      if (JobView* view = add_tasks(cancelled.tasks, State::Cancelled, interrupted_)) {
         view->end = cancelled.time;
+        if (!cancelled.reason.empty()) view->reason = cancelled.reason;
+      }
     }
   }
 
@@ -171,6 +173,13 @@ Selection select(RootState& root, const JobRef& ref) {
   return {std::move(*job), std::move(tasks)};
 }
 
+std::vector<Selection> select_all(RootState& root, const std::vector<JobRef>& refs) {
+  std::vector<Selection> selections;
+  selections.reserve(refs.size());
+  for (const JobRef& ref : refs) selections.push_back(select(root, ref));
+  return selections;
+}
+
 bool has_ended(const RootState& root, const Selection& selection) {
   const Job* job = root.scheduler.queue().find(selection.job.id);
   if (job == nullptr) return true;
@@ -214,6 +223,8 @@ ShownJob show_job(RootState& root, const Selection& selection) {
   shown.detail.directory = spec.directory;
   shown.detail.command = spec.command;
   shown.detail.notes = spec.notes;
+  if (!spec.dependency.empty()) shown.detail.dependency = spec.dependency;
+  shown.detail.begin = spec.begin;
   if (single) {
     const JobView& view = shown.view;
     const auto paths = output_paths(spec, view.user, {view.id, view.array_task_id.value_or(0)},
@@ -229,7 +240,9 @@ WhyView explain_job(RootState& root, const Selection& selection) {
   const Job* job = root.scheduler.queue().find(selection.job.id);
   if (job != nullptr && !job->waiting.empty() &&
       (!selection.tasks || job->waiting.intersects(*selection.tasks))) {
-    return explain(root.scheduler.board(), *job, now);
+    WhyView view = explain(root.scheduler.board(), *job, now);
+    if (view.reason == "Dependency") view.explanation += " (" + selection.job.spec.dependency + ")";
+    return view;
   }
   const JobView view = show_job(root, selection).view;
   const std::string where = view.cluster ? " on " + *view.cluster : "";

@@ -17,6 +17,7 @@ struct Selection {
 /// Fails if there is no such job, or if it has none of those tasks.
 Selection select(RootState& root, const JobRef& ref);
 
+std::vector<Selection> select_all(RootState& root, const std::vector<JobRef>& refs);
 bool has_ended(const RootState& root, const Selection& selection);
 
 std::vector<JobView> list_jobs(RootState& root, bool ended_too);

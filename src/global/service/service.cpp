@@ -7,6 +7,7 @@
 #include "global/core/admission.hpp"
 #include "global/core/explanation.hpp"
 #include "global/core/share_report.hpp"
+#include "global/service/job_changes.hpp"
 #include "global/service/site_changes.hpp"
 
 namespace braid {
@@ -38,23 +39,27 @@ void Service::handle(ClientId client, Request& request) {
 JobId Service::answer(SubmitJob& request) {
   Submission& submission = request.submission;
   submission.user = owner_;
-  root_.scheduler.admit(submission.spec, submission.user);
+  check_job(root_, JobId{INT64_MAX}, submission.spec, submission.user);
   TaskSet tasks = tasks_of(submission.spec);
   const Time now = wall_time();
   const JobId id = root_.store.add_job(submission, now);
-  root_.scheduler.add({id, now, submission.user, std::move(submission.spec), std::move(tasks)},
-                      now);
+  root_.scheduler.add({id, now, submission.user, submission.spec, std::move(tasks)}, now);
+  if (!submission.spec.dependency.empty()) {
+    root_.await_dependency(id, submission.spec.dependency, now);
+    root_.settle();
+  }
   return id;
 }
 
 WhyView Service::answer(TryJob& request) {
-  root_.scheduler.admit(request.spec, owner_);
+  check_job(root_, JobId{INT64_MAX}, request.spec, owner_);
   const Time now = wall_time();
   WhyView view;
   root_.scheduler.try_out(
       {JobId{INT64_MAX}, now, owner_, request.spec, tasks_of(request.spec)}, now,
       [&](const Job& job) { view = explain(root_.scheduler.board(), job, now); });
   view.id.reset();
+  if (!request.spec.dependency.empty()) view.explanation += ", once its dependency is met";
   return view;
 }
 
@@ -75,12 +80,39 @@ std::vector<std::string> Service::answer(const ListOutputs& request) {
 }
 
 Done Service::answer(const CancelJobs& request) {
-  std::vector<Selection> selections;
-  selections.reserve(request.jobs.size());
-  for (const JobRef& ref : request.jobs) selections.push_back(select(root_, ref));
-  for (const auto& [job, tasks] : selections) root_.scheduler.cancel(job.id, tasks, wall_time());
+  for (const auto& [job, tasks] : select_all(root_, request.jobs))
+    root_.scheduler.cancel(job.id, tasks, wall_time());
   root_.settle();
   return {};
+}
+
+Done Service::answer(const HoldJobs& request) {
+  hold_jobs(root_, select_all(root_, request.jobs), request.held, wall_time());
+  return {};
+}
+
+Done Service::answer(const RequeueJobs& request) {
+  requeue_jobs(root_, select_all(root_, request.jobs), wall_time());
+  return {};
+}
+
+JobSpec Service::answer(const GetSpec& request) { return select(root_, request.job).job.spec; }
+
+Done Service::answer(UpdateJob& request) {
+  update_job(root_, select(root_, request.job), std::move(request.spec), wall_time());
+  return {};
+}
+
+TaskCount Service::answer(const CountTasks& request) const {
+  const Scheduler& scheduler = root_.scheduler;
+  if (request.jobs.empty())
+    return {scheduler.board().shares[whole_site].pending, std::ssize(scheduler.attempts())};
+  TaskCount count;
+  for (const JobRef& ref : request.jobs) {
+    const Job* job = scheduler.queue().find(ref.job);
+    if (job != nullptr) count = {count.waiting + job->waiting.size(), count.running + job->running};
+  }
+  return count;
 }
 
 std::vector<ClusterView> Service::answer(const ListClusters& /*request*/) {

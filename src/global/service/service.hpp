@@ -25,7 +25,12 @@ class Service {
   std::vector<JobView> answer(const ListJobs& request);
   ShownJob answer(const ShowJob& request);
   std::vector<std::string> answer(const ListOutputs& request);
+  [[nodiscard]] TaskCount answer(const CountTasks& request) const;
   Done answer(const CancelJobs& request);
+  Done answer(const HoldJobs& request);
+  Done answer(const RequeueJobs& request);
+  JobSpec answer(const GetSpec& request);
+  Done answer(UpdateJob& request);
   std::vector<ClusterView> answer(const ListClusters& request);
   std::vector<NodeView> answer(const ListNodes& request);
   [[nodiscard]] std::vector<ShareView> answer(const ListShares& request) const;

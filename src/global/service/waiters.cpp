@@ -15,7 +15,7 @@ void remember(std::set<JobId>& failed, JobId id) {
 void Waiters::add(ClientId client, const WaitForJobs& request) {
   Wait wait{.for_all = request.all};
   if (request.all) wait.failed = unreported_;
-  for (const JobRef& ref : request.jobs) wait.selections.push_back(select(root_, ref));
+  wait.selections = select_all(root_, request.jobs);
   waits_[client] = std::move(wait);
   has_new_ = true;
 }

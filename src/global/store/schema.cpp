@@ -24,11 +24,11 @@ constexpr const char* tables = R"(
   -- Scripts and environments, each kept once.
   CREATE TABLE blobs (id INTEGER PRIMARY KEY, digest BLOB NOT NULL UNIQUE, bytes BLOB NOT NULL);
 
-  -- The state is null until the job's last task has ended.
+  -- The state is null until the job's last task has ended. The spec stays as it was submitted.
   CREATE TABLE jobs (
     id INTEGER PRIMARY KEY, submit INTEGER NOT NULL, user TEXT NOT NULL, account TEXT NOT NULL,
     name TEXT NOT NULL, is_array INTEGER NOT NULL, state TEXT, spec BLOB NOT NULL,
-    script INTEGER NOT NULL, environment INTEGER NOT NULL);
+    script INTEGER NOT NULL, environment INTEGER NOT NULL, amended_spec BLOB);
 
   CREATE TABLE running (
     job INTEGER, task INTEGER, number INTEGER, epoch INTEGER, cluster TEXT, nodes TEXT,
@@ -44,7 +44,7 @@ constexpr const char* tables = R"(
     max_rss INTEGER, max_scratch INTEGER, ends_task INTEGER, UNIQUE (job, task, number));
 
   -- Tasks that were cancelled while they waited.
-  CREATE TABLE cancellations (job INTEGER, tasks TEXT, time INTEGER);
+  CREATE TABLE cancellations (job INTEGER, tasks TEXT, time INTEGER, reason TEXT);
   CREATE INDEX cancellations_by_job ON cancellations (job);
 
   -- Maintenance windows, and drains, which have no end. Nodes are joined by commas.

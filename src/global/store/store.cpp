@@ -92,6 +92,27 @@ JobId Store::add_job(const Submission& submission, Time now) {
   return JobId{database_.last_row()};
 }
 
+void Store::amend(JobId id, const JobSpec& spec) {
+  ++amendments_;
+  writing().run("UPDATE jobs SET amended_spec = ?, name = ?, account = ? WHERE id = ?",
+                Blob{stored_form(spec)}, spec.name, spec.account, id);
+}
+
+JobEntry Store::revive(const StoredJob& job, const TaskSet& tasks) {
+  JobHistory past = history(job.id);
+  for (AttemptEnded& ended : past.attempts) {
+    if (!tasks.contains(ended.attempt.id.task) || !std::exchange(ended.ends_task, false)) continue;
+    writing().run("UPDATE attempts SET ends_task = 0 WHERE job = ? AND task = ?", job.id,
+                  ended.attempt.id.task);
+  }
+  writing().run("DELETE FROM cancellations WHERE job = ?", job.id);
+  for (TasksCancelled& cancelled : past.cancellations) cancelled.tasks.extract(tasks);
+  std::erase_if(past.cancellations, [](const TasksCancelled& each) { return each.tasks.empty(); });
+  for (const TasksCancelled& cancelled : past.cancellations) apply(cancelled);
+  writing().run("UPDATE jobs SET state = NULL WHERE id = ?", job.id);
+  return entry_for(job, past, {});
+}
+
 void Store::apply(const Record& record) {
   static const std::string put_running = fmt::format(
       "INSERT OR REPLACE INTO running ({}, stop_as) VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?, ?)",
@@ -118,8 +139,8 @@ void Store::apply(const Record& record) {
                           insert.next();
                         },
                         [&](const TasksCancelled& cancelled) {
-                          sql.run("INSERT INTO cancellations VALUES (?, ?, ?)", cancelled.job,
-                                  cancelled.tasks.text(), cancelled.time);
+                          sql.run("INSERT INTO cancellations VALUES (?, ?, ?, ?)", cancelled.job,
+                                  cancelled.tasks.text(), cancelled.time, cancelled.reason);
                         },
                         [&](const JobEnded& ended) {
                           sql.run("UPDATE jobs SET state = ? WHERE id = ?", ended.state, ended.job);
@@ -174,7 +195,8 @@ std::vector<ProbeRun> Store::probes() {
 
 Submission Store::submission(JobId id) {
   Query row = sql_.query(
-      "SELECT spec, user, s.bytes, e.bytes FROM jobs JOIN blobs s ON s.id = script "
+      "SELECT coalesce(amended_spec, spec), user, s.bytes, e.bytes FROM jobs JOIN blobs s ON s.id "
+      "= script "
       "JOIN blobs e ON e.id = environment WHERE jobs.id = ?",
       id);
   invariant(row.next(), "a job in the queue is in the store");
@@ -184,7 +206,8 @@ Submission Store::submission(JobId id) {
 }
 
 std::optional<StoredJob> Store::job(JobId id) {
-  Query row = sql_.query("SELECT id, submit, user, state, spec FROM jobs WHERE id = ?", id);
+  Query row = sql_.query(
+      "SELECT id, submit, user, state, coalesce(amended_spec, spec) FROM jobs WHERE id = ?", id);
   return row.next() ? std::optional(read_job(row)) : std::nullopt;
 }
 
@@ -194,15 +217,18 @@ JobHistory Store::history(JobId id) {
                   attempt_columns, end_columns);
   JobHistory history;
   for (Query row = sql_.query(ended, id); row.next();) history.attempts.push_back(read_ended(row));
-  for (Query row = sql_.query("SELECT tasks, time FROM cancellations WHERE job = ?", id);
+  for (Query row = sql_.query("SELECT tasks, time, reason FROM cancellations WHERE job = ?", id);
        row.next();) {
-    history.cancellations.push_back({id, TaskSet::parse(row.get<std::string>()), row.get<Time>()});
+    history.cancellations.push_back(
+        {id, TaskSet::parse(row.get<std::string>()), row.get<Time>(), row.get<std::string>()});
   }
   return history;
 }
 
 void Store::each_job(const std::function<void(const StoredJob&)>& visit) {
-  for (Query row = sql_.query("SELECT id, submit, user, state, spec FROM jobs"); row.next();) {
+  for (Query row =
+           sql_.query("SELECT id, submit, user, state, coalesce(amended_spec, spec) FROM jobs");
+       row.next();) {
     visit(read_job(row));
   }
 }
@@ -215,7 +241,8 @@ void Store::each_open_job(const std::function<void(JobEntry)>& visit) {
     row.read(attempt.stop_as);
     running[attempt.id.job].push_back(std::move(attempt));
   }
-  for (Query row = sql_.query("SELECT id, submit, user, state, spec FROM jobs WHERE state IS NULL");
+  for (Query row = sql_.query("SELECT id, submit, user, state, coalesce(amended_spec, spec) FROM "
+                              "jobs WHERE state IS NULL");
        row.next();) {
     StoredJob job = read_job(row);
     const JobId id = job.id;

@@ -55,6 +55,11 @@ class Store {
   void mark_alive(Time now);
 
   JobId add_job(const Submission& submission, Time now);
+  void amend(JobId id, const JobSpec& spec);
+  [[nodiscard]] std::int64_t amendments() const { return amendments_; }
+
+  /// Puts these tasks back to wait if they have ended. The entry counts running tasks as waiting.
+  JobEntry revive(const StoredJob& job, const TaskSet& tasks);
   void apply(const Record& record);
   void save(const Ratings& ratings);
   void save(const std::vector<Closure>& closures);
@@ -73,7 +78,8 @@ class Store {
   Ratings ratings();
   std::vector<ProbeRun> probes();
 
-  /// The number of the last ended attempt's row. Rows up to it never change.
+  /// The number of the last ended attempt's row. What usage.h5 takes from rows up to it never
+  /// changes.
   std::int64_t last_attempt_row();
 
   /// For another thread's reads.
@@ -87,6 +93,7 @@ class Store {
   Statements sql_ = database_.statements();
   std::string site_id_;
   int epoch_ = 0;
+  std::int64_t amendments_ = 0;
   Time last_alive_;
 };
 

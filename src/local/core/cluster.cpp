@@ -61,6 +61,13 @@ void Cluster::obey(const Stop& order, Time /*now*/) {
   if (offer_.booking_of(order.attempt) != nullptr) effects_.orders.emplace_back(0, order);
 }
 
+void Cluster::obey(const Retime& order, Time /*now*/) {
+  const Booking* booked = offer_.booking_of(order.attempt);
+  if (booked == nullptr) return;
+  book({order.attempt, booked->start, end_of(booked->start, order.limit), booked->nodes});
+  effects_.orders.emplace_back(0, order);
+}
+
 void Cluster::obey(const Stored& order, Time /*now*/) {
   if (tenants_.erase(order.attempt) > 0) effects_.orders.emplace_back(0, order);
 }

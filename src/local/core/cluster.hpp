@@ -23,6 +23,7 @@ class Cluster {
   void obey(Start order, Time now);
   void obey(const Reserve& order, Time now);
   void obey(const Stop& order, Time now);
+  void obey(const Retime& order, Time now);
   void obey(const Stored& order, Time now);
   void obey(const Measure& order, Time now);
   void obey(const SetSpeeds& order, Time now);

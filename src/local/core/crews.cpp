@@ -31,14 +31,21 @@ Outcome joint_outcome(const Crews::Crew& crew) {
 }  // namespace
 
 void Crews::pass_on(std::size_t node, NodeOrder order) {
+  const auto to_all = [&](const Crew& crew, const auto& each) {
+    for (const auto& [place, member] : crew.members) {
+      if (member.node != nowhere) orders_.emplace_back(member.node, each);
+    }
+  };
   std::visit(Overloaded{[&](Launch& each) { launch(std::move(each)); },
                         [&](Stop& each) { stop(crews_.at(each.attempt), each); },
+                        [&](Retime& each) {
+                          Crew& crew = crews_.at(each.attempt);
+                          if (crew.held_back) crew.held_back->placement.time_limit = each.limit;
+                          to_all(crew, each);
+                        },
                         [&](Stored& each) {
-                          const auto done = crews_.extract(each.attempt);
-                          if (!done) return;
-                          for (const auto& [place, member] : done.mapped().members) {
-                            if (member.node != nowhere) orders_.emplace_back(member.node, each);
-                          }
+                          if (const auto done = crews_.extract(each.attempt))
+                            to_all(done.mapped(), each);
                         },
                         [&](auto& each) { orders_.emplace_back(node, std::move(each)); }},
              order);

@@ -99,6 +99,11 @@ class Keeper {
   void obey(std::string_view frame) {
     std::visit(Overloaded{[&](const Run& run) { start(run.launch, frame); },
                           [&](const Stop& stop) { pass_on(stop.attempt, frame); },
+                          [&](const Retime& order) {
+                            if (running_.contains(order.attempt))
+                              running_.at(order.attempt).placement.time_limit = order.limit;
+                            pass_on(order.attempt, frame);
+                          },
                           [&](const Spawn& request) { pass_on(request.attempt, frame); },
                           [&](const SpawnEnded& ended) { answer(ended); },
                           [&](const Stored& stored) { results_.erase(stored.attempt); },

@@ -25,6 +25,9 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
+/// A job needs a moment to set its handler, even if its limit is nearer than its warning.
+constexpr Duration least_warning_delay = 1s;
+
 int exit_code_of(int status) {
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
@@ -153,15 +156,33 @@ class Watch {
     if (kill_at_ != Clock::time_point::max()) kill_at_ = std::min(kill_at_, Clock::now() + *grace_);
   }
 
+  [[nodiscard]] Clock::time_point deadline() const {
+    return limit_ ? started_ + *limit_ : Clock::time_point::max();
+  }
+
+  [[nodiscard]] Clock::time_point warning_time() const {
+    const auto& warning = submission_.spec.warning;
+    if (!warning || !limit_ || main_ == 0) return Clock::time_point::max();
+    return std::max(deadline() - warning->before, started_ + least_warning_delay);
+  }
+
+  /// A command that runs no other program is signalled itself.
+  void warn() {
+    const Warning warning = *std::exchange(submission_.spec.warning, std::nullopt);
+    auto targets = warning.script_only ? std::vector{main_} : children_of(main_);
+    if (targets.empty() && submission_.script.empty()) targets = {main_};
+    for (const pid_t target : targets) ::kill(target, warning.signal);
+  }
+
   void supervise() {
-    const Duration limit = run_.launch.placement.time_limit.value_or(Duration::zero());
-    const auto deadline = limit > 0s ? Clock::now() + limit : Clock::time_point::max();
     for (;;) {
-      wait_until(std::min(concluded_ ? kill_at_ : deadline, meter_.next_sample()));
+      wait_until(std::min(concluded_ ? kill_at_ : std::min(deadline(), warning_time()),
+                          meter_.next_sample()));
       const auto now = Clock::now();
       const bool any_left = reap_all();
-      if (now >= deadline)
-        conclude(State::Timeout, "it reached its time limit of " + format_duration(limit));
+      if (now >= warning_time()) warn();
+      if (now >= deadline())
+        conclude(State::Timeout, "it reached its time limit of " + format_duration(*limit_));
       if (now >= meter_.next_sample()) {
         if (const auto progress = meter_.sample(shepherd_.workspace, now)) report(*progress);
       }
@@ -191,6 +212,7 @@ class Watch {
     if (const auto frame = receive_frame(shepherd_.keeper)) {
       const auto order = decode<KeeperOrder>(*frame);
       if (const auto* stop = std::get_if<Stop>(&order)) obey(*stop);
+      if (const auto* retime = std::get_if<Retime>(&order)) limit_ = retime->limit;
       if (const auto* request = std::get_if<Spawn>(&order)) obey(*request);
     } else {  // no one is left to account for the job
       shepherd_.keeper = -1;
@@ -234,6 +256,8 @@ class Watch {
 
   Shepherd& shepherd_;
   const Run& run_;
+  Clock::time_point started_ = Clock::now();
+  std::optional<Duration> limit_ = run_.launch.placement.time_limit;
   Submission submission_;
   Quarters quarters_;
   Meter meter_;

@@ -1,0 +1,79 @@
+// The options that say when, where and with what surroundings a job runs.
+#include <csignal>
+#include <cstring>
+
+#include "client/submit/job_options.hpp"
+#include "client/when.hpp"
+#include "common/base/failure.hpp"
+#include "common/base/text.hpp"
+#include "common/job/dependency.hpp"
+#include "common/os/process.hpp"
+#include "common/site/hosts.hpp"
+
+namespace braid {
+namespace {
+
+using Text = const std::string&;
+
+int parse_signal(std::string name) {
+  if (to_number<int>(name)) return parse_count(name, 1, SIGRTMAX);
+  if (name.starts_with("sig")) name.erase(0, 3);
+  for (int number = 1; number < SIGRTMIN; ++number) {
+    const char* known = ::sigabbrev_np(number);
+    if (known != nullptr && lower_case(known) == name) return number;
+  }
+  fail("there is no signal '{}'; write it as in USR1@60 or B:TERM@120", name);
+}
+
+Warning parse_warning(Text text) {
+  std::string spelt = lower_case(text);
+  Warning warning{.script_only = spelt.starts_with("b:")};
+  if (warning.script_only) spelt.erase(0, 2);
+  const auto at = spelt.find('@');
+  warning.signal = parse_signal(spelt.substr(0, at));
+  if (at != std::string::npos)
+    warning.before = std::chrono::seconds{parse_count(spelt.substr(at + 1), 0, 65535)};
+  return warning;
+}
+
+std::string parse_constraint(Text text) {
+  if (text.find_first_of("()[]*!") != std::string::npos) {
+    fail("Braid cannot honour '{}'; join features with & and |, without brackets or counts", text);
+  }
+  return text;
+}
+
+/// A node's name is as odd as its cluster's, so only a range is held to the rules for hosts.
+std::vector<std::string> parse_node_list(Text text) {
+  if (text.empty()) return {};
+  return text.find('[') == std::string::npos ? split(text, ',') : expand_hosts(text);
+}
+
+}  // namespace
+
+std::vector<Option> workflow_options(JobDraft& draft) {
+  JobSpec& spec = draft.spec;
+  return {
+      {"dependency", 'd', "LIST", "wait for other jobs, as in afterok:12:13 or singleton",
+       [&](Text text) {
+         parse_dependency(text);
+         spec.dependency = text;
+       }},
+      {"begin", 'b', "WHEN", "start no sooner, as in now+2h, 22:00 or 2027-03-01",
+       [&](Text text) { spec.begin = parse_moment(text, wall_time()); }},
+      flag_option("hold", 'H', "keep it waiting until braid release", spec.held),
+      {"signal", 0, "[B:]SIG[@S]",
+       "signal it S seconds before its limit (default: 60); B: signals the script",
+       [&](Text text) { spec.warning = parse_warning(text); }},
+      text_option("export", 0, "LIST", "its environment: ALL, NONE, or names and NAME=value",
+                  draft.exported),
+      {"constraint", 'C', "FEATURES", "run only on nodes with these, as in avx512f",
+       [&](Text text) { spec.constraint = parse_constraint(text); }},
+      {"nodelist", 'w', "NODES", "run on these nodes",
+       [&](Text text) { spec.nodelist = parse_node_list(text); }},
+      {"exclude", 'x', "NODES", "keep off these nodes",
+       [&](Text text) { spec.exclude = parse_node_list(text); }},
+  };
+}
+
+}  // namespace braid

@@ -1,0 +1,88 @@
+#include "global/core/node_filter.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "common/base/failure.hpp"
+#include "common/base/text.hpp"
+#include "global/core/admission.hpp"
+
+namespace braid {
+namespace {
+
+/// "a&b|c" is a choice of lists of features, all of which a node must have.
+std::vector<std::vector<std::string>> choices_in(std::string constraint) {
+  std::vector<std::vector<std::string>> choices;
+  std::ranges::replace(constraint, ',', '&');
+  for (const auto& choice : split(lower_case(constraint), '|')) {
+    auto& features = choices.emplace_back();
+    for (const auto& feature : split(choice, '&')) {
+      if (!trim(feature).empty()) features.emplace_back(trim(feature));
+    }
+  }
+  return choices;
+}
+
+bool is_filtered(const JobSpec& spec) {
+  return !spec.constraint.empty() || !spec.nodelist.empty() || !spec.exclude.empty();
+}
+
+}  // namespace
+
+Shape shape_of(const Layout& layout, const JobSpec& spec) {
+  Shape shape{spec.request, clusters_named(layout, spec.clusters)};
+  if (!is_filtered(spec)) return shape;
+
+  const auto choices = choices_in(spec.constraint);
+  const std::set listed(spec.nodelist.begin(), spec.nodelist.end());
+  const std::set excluded(spec.exclude.begin(), spec.exclude.end());
+  const auto is_allowed = [&](const NodeLayout& node) {
+    const auto has = [&](const std::string& feature) {
+      return std::ranges::binary_search(node.features, feature);
+    };
+    return (listed.empty() || listed.contains(node.name)) && !excluded.contains(node.name) &&
+           std::ranges::any_of(
+               choices, [&](const auto& features) { return std::ranges::all_of(features, has); });
+  };
+  std::erase_if(shape.clusters, [&](std::size_t cluster) {
+    return std::ranges::none_of(layout[cluster].nodes, is_allowed);
+  });
+  for (const std::size_t cluster : shape.clusters) {
+    for (int i = 0; i < std::ssize(layout[cluster].nodes); ++i) {
+      if (is_allowed(layout[cluster].nodes[i])) continue;
+      auto& spans = shape.barred[cluster];
+      if (spans.empty() || spans.back().first + spans.back().count != i) spans.push_back({i, 0});
+      ++spans.back().count;
+    }
+  }
+  return shape;
+}
+
+void check_node_filter(const Layout& layout, const JobSpec& spec) {
+  if (!is_filtered(spec)) return;
+  std::set<std::string> nodes;
+  std::set<std::string> features;
+  for (const ClusterLayout& cluster : layout) {
+    for (const NodeLayout& node : cluster.nodes) {
+      nodes.insert(node.name);
+      features.insert(node.features.begin(), node.features.end());
+    }
+  }
+  for (const auto* names : {&spec.nodelist, &spec.exclude}) {
+    for (const std::string& name : *names) {
+      if (nodes.contains(name)) continue;
+      fail("there is no node '{}'; the nearest is '{}', and braid nodes lists them all", name,
+           nearest(name, {nodes.begin(), nodes.end()}));
+    }
+  }
+  if (!shape_of(layout, spec).clusters.empty()) return;
+  for (const auto& choice : choices_in(spec.constraint)) {
+    for (const std::string& feature : choice) {
+      if (features.contains(feature)) continue;
+      fail("no node has the feature '{}'; braid nodes --json lists those that they have", feature);
+    }
+  }
+  fail("no node meets all of the job's -C, -w, -x and -M; drop one of them");
+}
+
+}  // namespace braid

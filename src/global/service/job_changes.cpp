@@ -1,0 +1,83 @@
+#include "global/service/job_changes.hpp"
+
+#include "common/base/failure.hpp"
+#include "common/job/dependency.hpp"
+
+namespace braid {
+namespace {
+
+const Job& whole_open_job(const RootState& root, const Selection& selection) {
+  const JobId id = selection.job.id;
+  if (selection.tasks) fail("this applies to a whole array; write {} alone", number(id));
+  const Job* job = root.scheduler.queue().find(id);
+  if (job == nullptr) fail("job {} has ended; braid requeue runs it again", number(id));
+  return *job;
+}
+
+}  // namespace
+
+void check_job(RootState& root, JobId id, JobSpec& spec, const std::string& user) {
+  root.scheduler.admit(spec, user);
+  const Dependency dependency = parse_dependency(spec.dependency);
+  for (const Condition& condition : dependency.conditions) {
+    if (condition.kind == Condition::Kind::Singleton) continue;
+    if (condition.task || root.scheduler.queue().find(condition.parent) == nullptr)
+      select(root, condition.ref());
+    if (condition.parent >= id)
+      fail("a job can depend only on earlier ones, and job {} is not earlier",
+           number(condition.parent));
+  }
+}
+
+void hold_jobs(RootState& root, const std::vector<Selection>& jobs, bool held, Time now) {
+  for (const Selection& each : jobs) {
+    if (whole_open_job(root, each).waiting.empty() && held) {
+      fail("job {} has started; braid requeue stops it and puts it back", number(each.job.id));
+    }
+  }
+  for (const Selection& each : jobs) {
+    JobSpec spec = each.job.spec;
+    spec.held = held;
+    root.store.amend(each.job.id, spec);
+    root.scheduler.gate(each.job.id, now, [&](Gates& gates) { gates.held = held; });
+  }
+}
+
+void requeue_jobs(RootState& root, const std::vector<Selection>& jobs, Time now) {
+  for (const auto& [job, tasks] : jobs) {
+    if (!job.spec.requeue)
+      fail("job {} was submitted with --no-requeue; submit it again instead", number(job.id));
+  }
+  for (const auto& [job, tasks] : jobs) {
+    root.scheduler.revive(root.store.revive(job, tasks.value_or(tasks_of(job.spec))), now);
+    root.scheduler.requeue(job.id, tasks);
+    root.await_dependency(job.id, job.spec.dependency, now);
+    root.settle();
+  }
+}
+
+void update_job(RootState& root, const Selection& selection, JobSpec spec, Time now) {
+  const Job& job = whole_open_job(root, selection);
+  const auto& [id, submit, user, old, state] = selection.job;
+  check_job(root, id, spec, user);
+  if (spec.array != old.array)
+    fail("an array keeps its tasks; give its own range, as in -a {}%4, to change its throttle",
+         old.array.empty() ? "0-9" : old.array);
+  if (spec.account != old.account &&
+      (job.running > 0 || !root.store.history(id).attempts.empty())) {
+    fail("job {} has been charged to account {}, so it stays there; submit it again instead",
+         number(id), old.account);
+  }
+  Request resized = spec.request;
+  resized.time_limit = old.request.time_limit;
+  if (job.waiting.empty() && resized != old.request) {
+    fail("job {} has started, so of its resources only -t can change; requeue it first",
+         number(id));
+  }
+  root.scheduler.amend(id, spec, now);
+  root.store.amend(id, spec);
+  if (spec.dependency != old.dependency) root.await_dependency(id, spec.dependency, now);
+  root.settle();
+}
+
+}  // namespace braid
