@@ -12,6 +12,7 @@
 #include "common/hpl/input.hpp"
 #include "common/os/process.hpp"
 #include "common/protocol/codec.hpp"
+#include "global/mail.hpp"
 #include "global/payloads.hpp"
 #include "global/service/service.hpp"
 
@@ -183,7 +184,7 @@ class Root {
   }
 
   void commit_and_speak() {
-    if (state_.outbox.empty() && !service_.clients().has_replies()) {
+    if (state_.outbox.empty() && state_.notices.empty() && !service_.clients().has_replies()) {
       if (state_.store.has_uncommitted()) commit_timer_.fire_within(lazy_commit_delay);
     } else {
       state_.store.commit();
@@ -194,6 +195,7 @@ class Root {
     }
     link_.flush();
     service_.clients().release_replies();
+    mail_.send();
   }
 
   Reactor& reactor_;
@@ -207,6 +209,7 @@ class Root {
   Timer pass_timer_;
   Phase phase_ = Phase::Reconciling;
   std::size_t inventories_ = 0;
+  Mail mail_{reactor_, state_};
   Payloads payloads_{state_.store};
   std::vector<ClientId> stoppers_;
   bool waits_for_jobs_ = false;

@@ -20,6 +20,9 @@ RootState::RootState(RunDirectory run_directory, Store& opened, Site described, 
   std::vector<std::pair<JobId, std::string>> dependants;
   store.each_open_job([&](JobEntry entry) {
     if (!entry.spec.dependency.empty()) dependants.emplace_back(entry.id, entry.spec.dependency);
+    if (!entry.running.empty() || entry.waiting.size() < tasks_of(entry.spec).size())
+      entry.spec.mail.on_begin = false;
+    watch_for_mail(entry.id, entry.spec.mail);
     scheduler.add(std::move(entry), now);
   });
   settle();
@@ -51,17 +54,39 @@ void RootState::await_dependency(JobId id, const std::string& dependency, Time n
   }
 }
 
+void RootState::watch_for_mail(JobId id, const MailRequest& mail) {
+  if (mail.on_begin || mail.on_end || mail.on_fail) {
+    mail_[id] = mail;
+  } else {
+    mail_.erase(id);
+  }
+}
+
+void RootState::notify(JobId id, State state) {
+  const auto found = mail_.find(id);
+  if (found == mail_.end()) return;
+  MailRequest& mail = found->second;
+  const bool wanted = has_ended(state) ? mail.on_end || (mail.on_fail && state != State::Completed)
+                                       : std::exchange(mail.on_begin, false);
+  if (wanted && !site.mail_command.empty()) notices.emplace_back(id, state);
+  if (has_ended(state)) mail_.erase(found);
+}
+
 void RootState::store_and_heed(const Record& record) {
   store.apply(record);
   dependencies_.observe(record, wall_time());
   const auto* ended = std::get_if<AttemptEnded>(&record);
   tasks_ended |= ended != nullptr || std::holds_alternative<TasksCancelled>(record);
-  if (const auto* job = std::get_if<JobEnded>(&record)) jobs_ended.push_back(*job);
-  if (ended == nullptr || ended->outcome.broken_node.empty()) return;
+  if (const auto* attempt = std::get_if<Attempt>(&record)) notify(attempt->id.job, State::Running);
+  if (const auto* job = std::get_if<JobEnded>(&record)) {
+    jobs_ended.push_back(*job);
+    notify(job->job, job->state);
+  }
+  if (ended == nullptr || !ended->outcome.fault) return;
 
-  const Outcome& outcome = ended->outcome;
-  log_line(fmt::format("draining node {}: {}", outcome.broken_node, outcome.reason));
-  closures.add({.nodes = {outcome.broken_node}, .start = outcome.end, .reason = outcome.reason});
+  const auto& [node, reason] = *ended->outcome.fault;
+  log_line(fmt::format("draining node {}: {}", node, reason));
+  closures.add({.nodes = {node}, .start = ended->outcome.end, .reason = reason});
   store.save(closures.all);
   send_closures();
 }

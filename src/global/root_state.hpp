@@ -1,6 +1,8 @@
 // What the parts of the root share: the core, the store, and the orders that wait for a commit.
 #pragma once
 
+#include <deque>
+
 #include "common/site/run_directory.hpp"
 #include "global/core/closures.hpp"
 #include "global/core/dependencies.hpp"
@@ -20,6 +22,7 @@ struct RootState {
 
   void order_all(const RootOrder& order);
   void send_closures();
+  void watch_for_mail(JobId id, const MailRequest& mail);
 
   /// Holds the job back until its dependency is met, which it may already be. Settle afterwards.
   void await_dependency(JobId id, const std::string& dependency, Time now);
@@ -42,10 +45,15 @@ struct RootState {
   bool tasks_ended = false;
   std::vector<JobEnded> jobs_ended;
 
+  std::deque<std::pair<JobId, State>> notices;  ///< For the mail command.
+
  private:
+  void notify(JobId id, State state);
   void store_and_heed(const Record& record);
 
   Dependencies dependencies_{scheduler};
+  std::map<JobId, MailRequest>
+      mail_;  ///< What is still to be sent, of the jobs that asked for any.
   Forecast forecast_;
   std::int64_t forecast_version_ = 0;
   Time forecast_time_;

@@ -14,7 +14,8 @@ braid_library(braid_local
   PRIVATE_LINKS braid_probe PkgConfig::hwloc)
 
 braid_library(braid_keeper
-  SOURCES keeper/agent.cpp keeper/job_start.cpp keeper/keeper.cpp keeper/meter.cpp
+  SOURCES keeper/agent.cpp keeper/hooks.cpp keeper/job_start.cpp
+          keeper/keeper.cpp keeper/meter.cpp
           keeper/processes.cpp keeper/shepherd.cpp keeper/workspace.cpp
   LINKS braid_common)
 braid_program(braid-keeper libexec/braid SOURCES keeper/main.cpp LINKS braid_keeper)

@@ -93,6 +93,57 @@ TEST_F(Nodes, AnIllegalInstructionGivesAHint) {
               HasSubstr("-C avx512f"));
 }
 
+TEST_F(Nodes, AClustersHooksRunAroundTheJobOnEachNode) {
+  up(R"([[cluster]]
+name = "c"
+hosts = ["localhost", "localhost"]
+cores = 1
+speed = 1
+env = "set -- lost; export SET_UP=$BRAID_CLUSTER"
+prolog = "echo ready $BRAID_NODENAME $MINE >$TMPDIR/note"
+epilog = "cp $TMPDIR/note $BRAID_TEST_FOLDER/after-$BRAID_NODENAME; sleep 999 &"
+[[cluster]]
+name = "d"
+hosts = ["localhost"]
+cores = 1
+speed = 1
+env = { SET_UP = "a $b" }
+)");
+  ok("MINE=x braid submit -W -N 2 --wrap 'mpirun printenv SET_UP'; braid submit -W -M d -- "
+     "printenv SET_UP");
+  EXPECT_EQ(ok("cat braid-1.out braid-2.out after-c-1 after-c-2"),
+            "c\nc\na $b\nready c-1\nready c-2");
+}
+
+TEST_F(Nodes, AFailedPrologOrEpilogDrainsItsNodeAndCostsTheJobNothing) {
+  up(R"([[cluster]]
+name = "c"
+hosts = ["localhost", "localhost"]
+cores = 1
+speed = 1
+prolog = "echo no disk; [ $BRAID_NODENAME != c-1 ]"
+epilog = "exit 3"
+)");
+  ok("braid submit -W --no-requeue --wrap 'echo ran >>runs'");
+  EXPECT_EQ(read("runs"), "ran\n");
+  const auto nodes = json("nodes");
+  EXPECT_EQ(nodes[0]["reason"], "the prolog exited with 1: no disk");
+  EXPECT_EQ(nodes[1]["reason"], "the epilog exited with 3");
+  EXPECT_EQ(nodes[1]["state"], "drained");
+}
+
+TEST_F(Nodes, TheMailHookHearsOfWhatWasAskedForAndNamesStayText) {
+  up(one_core + std::string(R"([mail]
+command = 'echo "$BRAID_JOB_ID $BRAID_JOB_STATE $BRAID_JOB_NAME $BRAID_MAIL_USER" >>$BRAID_TEST_FOLDER/mail'
+)"));
+  shell(
+      "braid submit -W --mail-type FAIL -- true; braid submit -W --mail-type BEGIN,FAIL "
+      "--mail-user a@b -a 1-3 -J '$(id)' -- false");
+  EXPECT_TRUE(eventually([&] {
+    return read("mail") == "2 RUNNING $(id) a@b\n2 FAILED $(id) a@b\n";
+  })) << read("mail");
+}
+
 /// Three hosts in two clusters, each with a network and a name of its own.
 class Hosts : public LiveSite {
  protected:
@@ -119,6 +170,14 @@ TEST_F(Hosts, AJobsMpirunMakesOneWorldOfThemWithNoSsh) {
                     "| xargs'; cat out"),
             "1\npi = 3.14159265 from 4 ranks\nn1 n1 n2 n2");
   EXPECT_EQ(h5py("print(f['jobs/nodes'].asstr()[0], f['jobs/cores'][0])"), "n1,n2 4");
+}
+
+TEST_F(Hosts, TheRealHplRunsOverSeveralOfThem) {
+  const auto runs = nlohmann::json::parse(on_site(
+      "braid probe -M a --write-config | sed -E '6s/^[0-9]+/400/; 11s/^2/1/; 12s/^2/3/' >HPL.dat\n"
+      "OMPI_MCA_mpi_yield_when_idle=1 braid probe -M a --hpl HPL.dat --json"));
+  EXPECT_EQ(runs[0]["status"], "ok");
+  EXPECT_EQ(h5py("print(f['jobs/nodes'].asstr()[0], f['probes/cores'][0])"), "n1,n2 3");
 }
 
 TEST_F(Hosts, NoneStartsAJobThatOneCannotAndTheReasonNamesIt) {

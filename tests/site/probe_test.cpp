@@ -122,10 +122,10 @@ TEST_F(Probe, ASitesOwnXhplComesFirstAndItsFailureIsShown) {
 TEST_F(Probe, AnInputThatIsTooLargeIsRefusedWithTheSizeThatFits) {
   up_with_probe(200);
   EXPECT_THAT(refusal("braid probe --hpl " SOURCE_DIR "/hpl-configs/full.dat"),
-              HasSubstr("N = 10176 on a 1 x 1 grid would fit"));
+              HasSubstr("N = 14592 on a 1 x 2 grid would fit"));
   EXPECT_EQ(json("queue --all").size(), 0);
   ok("braid probe -M a --write-config sized.dat");
-  EXPECT_EQ(read_hpl_input(path() / "sized.dat").sizes, std::vector{10176});
+  EXPECT_EQ(read_hpl_input(path() / "sized.dat").sizes, std::vector{14592});
   EXPECT_THAT(refusal("braid probe -M b --write-config sized.dat"), HasSubstr("sized.dat exists"));
   EXPECT_THAT(refusal("braid probe --write-config"), HasSubstr("-M a"));
 }

@@ -1,6 +1,4 @@
 #include <fcntl.h>
-#include <poll.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -35,13 +33,6 @@ Connection await_root(const RunDirectory& directory, pid_t launcher, off_t log_s
     ::lseek(log.get(), log_start, SEEK_SET);
     throw Failure(cause_in(read_all(log.get(), 64 * mebibyte, "the log"), directory, status));
   }
-}
-
-void await_exit(pid_t process) {
-  constexpr int patience_ms = 10'000;
-  const Descriptor handle(static_cast<int>(::syscall(SYS_pidfd_open, process, 0)));
-  pollfd exited{handle.get(), POLLIN, 0};
-  if (handle) ::poll(&exited, 1, patience_ms);
 }
 
 }  // namespace
@@ -89,7 +80,7 @@ int down(Invocation& call) {
   call.parse_only({flag_option("keep-jobs", 0, "leave running jobs running, for the next braid up",
                                request.keep_jobs)});
   const Stopped stopped = call.connect().ask(request);
-  await_exit(stopped.last_process);
+  await_exit(stopped.last_process, std::chrono::seconds{10});
   fmt::print(
       "Braid is down{}{}.\n",
       stopped.interrupted > 0 ? "; it interrupted " + counted(stopped.interrupted, "job") : "",

@@ -6,6 +6,7 @@
 #include "common/base/failure.hpp"
 #include "common/base/text.hpp"
 #include "common/hpl/input.hpp"
+#include "common/job/allocation.hpp"
 #include "common/os/process.hpp"
 
 namespace braid::commands {
@@ -25,31 +26,48 @@ else
 fi
 )";
 
-/// Each cluster's node with the most cores and then memory, which bounds a job there.
-std::vector<NodeView> largest_nodes(Connection& root, const std::vector<std::string>& clusters) {
-  std::vector<NodeView> largest;
-  for (NodeView& node : root.ask(ListNodes{clusters})) {
-    if (!node.speed) continue;
-    if (largest.empty() || largest.back().cluster != node.cluster) {
-      largest.push_back(std::move(node));
-    } else if (std::pair(node.cores, node.memory) >
-               std::pair(largest.back().cores, largest.back().memory)) {
-      largest.back() = std::move(node);
+/// The nodes of one cluster that can take a job.
+struct Arena {
+  std::string cluster;
+  std::vector<NodeView> nodes;
+
+  /// HPL gives every rank as much of the matrix, so the node with the least for each core decides.
+  [[nodiscard]] Resources room() const {
+    Resources all;
+    Bytes per_core = no_bound;
+    for (const NodeView& node : nodes) {
+      all.cores += node.cores;
+      per_core = std::min(per_core, node.memory / node.cores);
     }
+    all.memory = per_core * all.cores;
+    return all;
   }
-  if (largest.empty())
-    fail("every node of {} is down; braid nodes says why", join(clusters, " and "));
-  return largest;
+};
+
+std::vector<Arena> arenas_of(Connection& root, const std::vector<std::string>& clusters) {
+  std::vector<Arena> arenas;
+  for (NodeView& node : root.ask(ListNodes{clusters})) {
+    if (!node.speed || node.state.starts_with("drain")) continue;
+    if (arenas.empty() || arenas.back().cluster != node.cluster) arenas.push_back({node.cluster});
+    arenas.back().nodes.push_back(std::move(node));
+  }
+  if (arenas.empty()) fail("every node that it could use is down or drained; braid nodes says why");
+  return arenas;
 }
 
-Resources room_on(const NodeView& node) { return {.cores = node.cores, .memory = node.memory}; }
+Request request_for(const HplInput& input) {
+  return {.tasks = input.ranks(),
+          .most_nodes = input.ranks(),
+          .memory_per_core = 1 + (input.memory() / input.ranks()),
+          .exclusive = true};
+}
 
 int write_config(Connection& root, const std::vector<std::string>& clusters,
                  const std::vector<std::string>& files) {
-  const auto nodes = largest_nodes(root, clusters);
-  if (nodes.size() > 1)
-    fail("an input is sized for one cluster; name it, as in -M {}", nodes.front().cluster);
-  const std::string text = text_of(sized_for(room_on(nodes.front())));
+  const auto arenas = arenas_of(root, clusters);
+  if (arenas.size() > 1)
+    fail("an input is sized for one cluster; name it, as in -M {}", arenas.front().cluster);
+  const std::string text = text_of(sized_for(arenas.front().room()));
   if (files.empty()) {
     fmt::print("{}", text);
   } else {
@@ -61,34 +79,38 @@ int write_config(Connection& root, const std::vector<std::string>& clusters,
   return 0;
 }
 
-std::optional<std::string> misfit(const HplInput& input, const NodeView& node) {
-  if (within({.cores = input.ranks(), .memory = input.memory()}, room_on(node)))
-    return std::nullopt;
-  const HplInput fitting = sized_for(room_on(node));
+std::optional<std::string> misfit(const HplInput& input, const Arena& arena) {
+  std::int64_t ranks = 0;
+  for (const NodeView& node : arena.nodes) {
+    const Resources capacity{.cores = node.cores, .memory = node.memory};
+    ranks += tasks_within(capacity, capacity, request_for(input));
+  }
+  if (ranks >= input.ranks()) return std::nullopt;
+  const Resources room = arena.room();
+  const HplInput fitting = sized_for(room);
   return fmt::format(
-      "it needs {} and {} of memory, and a job on cluster {} gets at most {} and {}; N = {} on a "
-      "{} x {} grid "
-      "would fit, and braid probe --write-config -M {} writes that",
-      counted(input.ranks(), "rank"), format_size(input.memory()), node.cluster,
-      counted(node.cores, "core"), format_size(node.memory), fitting.sizes.front(),
-      fitting.grids.front().p, fitting.grids.front().q, node.cluster);
+      "it needs {} and {} of memory, and cluster {} has {} and {}; N = {} on a {} x {} grid would "
+      "fit, and braid probe --write-config -M {} writes that",
+      counted(input.ranks(), "rank"), format_size(input.memory()), arena.cluster,
+      counted(room.cores, "core"), format_size(room.memory), fitting.sizes.front(),
+      fitting.grids.front().p, fitting.grids.front().q, arena.cluster);
 }
 
-Submission hpl_job(const HplInput& input, const NodeView& node, const RunDirectory& directory) {
+Submission hpl_job(const HplInput& input, const Arena& arena, const RunDirectory& directory) {
+  const NodeView& node = arena.nodes.front();
   fs::create_directories(directory.hpl_runs());
   std::string folder = directory.hpl_runs() / "run-XXXXXX";
   if (::mkdtemp(folder.data()) == nullptr)
     fail_errno("cannot make a folder in " + directory.hpl_runs().string());
   write_file(folder + "/HPL.dat", text_of(input));
 
-  Submission job = submission_from_here(
-      {.name = "hpl",
-       .request = {.tasks = input.ranks(), .memory = input.memory(), .exclusive = true},
-       .clusters = {node.cluster},
-       .directory = folder,
-       .command = {"hpl"},
-       .output = "HPL.out"},
-      std::string(hpl_script));
+  Submission job = submission_from_here({.name = "hpl",
+                                         .request = request_for(input),
+                                         .clusters = {node.cluster},
+                                         .directory = folder,
+                                         .command = {"hpl"},
+                                         .output = "HPL.out"},
+                                        std::string(hpl_script));
   Environment environment(job.environment);
   for (const auto* threads : {"OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"})
     environment.set(threads, "1");
@@ -119,19 +141,20 @@ std::vector<ProbeView> run_hpl_everywhere(const Invocation& call, const std::str
                                           const std::vector<std::string>& clusters) {
   const HplInput input = read_hpl_input(file);
   Connection root = call.connect();
-  const auto nodes = largest_nodes(root, clusters);
-  const auto fits = [&](const NodeView& node) { return !misfit(input, node); };
-  if (clusters.empty() ? std::ranges::none_of(nodes, fits) : !std::ranges::all_of(nodes, fits)) {
-    const NodeView& roomiest = *std::ranges::max_element(
-        nodes, {}, [&](const NodeView& node) { return std::pair(!fits(node), node.memory); });
+  const auto arenas = arenas_of(root, clusters);
+  const auto fits = [&](const Arena& arena) { return !misfit(input, arena); };
+  if (clusters.empty() ? std::ranges::none_of(arenas, fits) : !std::ranges::all_of(arenas, fits)) {
+    const Arena& roomiest = *std::ranges::max_element(arenas, {}, [&](const Arena& arena) {
+      return std::pair(!fits(arena), arena.room().memory);
+    });
     fail("{} is too large: {}", file, misfit(input, roomiest).value_or(""));
   }
   std::vector<ProbeView> views;
-  for (const NodeView& node : nodes) {
-    if (const auto why = misfit(input, node)) {
-      fmt::print(stderr, "Passing over {}: {}.\n", node.cluster, *why);
+  for (const Arena& arena : arenas) {
+    if (const auto why = misfit(input, arena)) {
+      fmt::print(stderr, "Passing over {}: {}.\n", arena.cluster, *why);
     } else {
-      std::ranges::move(run_hpl(root, hpl_job(input, node, call.directory()), node.cluster),
+      std::ranges::move(run_hpl(root, hpl_job(input, arena, call.directory()), arena.cluster),
                         std::back_inserter(views));
     }
   }

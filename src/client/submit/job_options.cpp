@@ -136,7 +136,7 @@ std::vector<Option> job_options(JobDraft& draft) {
                    spec.preemptible),
        flag_option("requeue", 0, "run it again if it is interrupted (the default)", spec.requeue)});
   std::ranges::move(workflow_options(draft), std::back_inserter(options));
-  for (const char* name : {"comment", "mail-type", "mail-user", "qos", "wckey"}) {
+  for (const char* name : {"comment", "qos", "wckey"}) {
     options.push_back(
         {name, 0, "TEXT", "recorded and shown, with no other effect",
          [&spec, name](Text text) { spec.notes.push_back(fmt::format("--{}={}", name, text)); }});

@@ -36,6 +36,15 @@ Warning parse_warning(Text text) {
   return warning;
 }
 
+void set_mail_types(MailRequest& mail, Text text) {
+  mail = {mail.user};
+  for (const std::string& type : split(lower_case(text), ',')) {
+    mail.on_begin |= type == "begin" || type == "all";
+    mail.on_end |= type == "end" || type == "all";
+    mail.on_fail |= type == "fail" || type == "all" || type == "time_limit";
+  }
+}
+
 std::string parse_constraint(Text text) {
   if (text.find_first_of("()[]*!") != std::string::npos) {
     fail("Braid cannot honour '{}'; join features with & and |, without brackets or counts", text);
@@ -65,6 +74,16 @@ std::vector<Option> workflow_options(JobDraft& draft) {
       {"signal", 0, "[B:]SIG[@S]",
        "signal it S seconds before its limit (default: 60); B: signals the script",
        [&](Text text) { spec.warning = parse_warning(text); }},
+      {"mail-type", 0, "LIST", "when to run the site's mail hook: BEGIN, END, FAIL or ALL",
+       [&](Text text) {
+         set_mail_types(spec.mail, text);
+         spec.notes.push_back("--mail-type=" + text);
+       }},
+      {"mail-user", 0, "ADDRESS", "whom to mail (default: you)",
+       [&](Text text) {
+         spec.mail.user = text;
+         spec.notes.push_back("--mail-user=" + text);
+       }},
       text_option("export", 0, "LIST", "its environment: ALL, NONE, or names and NAME=value",
                   draft.exported),
       {"constraint", 'C', "FEATURES", "run only on nodes with these, as in avx512f",

@@ -43,14 +43,19 @@ struct Consumption {
   }
 };
 
+/// A node that could not make ready for a job or clean up after it, whatever the job did.
+struct Fault {
+  std::string node;
+  std::string reason;
+};
+
 struct Outcome {
   State state = State::Completed;
   std::optional<int> exit_code;
   std::string reason;
   Time end;
   Consumption consumed;
-  std::string
-      broken_node;  ///< One that could not make ready for the job, through no fault of the job.
+  std::optional<Fault> fault;
 };
 
 }  // namespace braid

@@ -68,6 +68,16 @@ struct Warning {
 };
 BOOST_DESCRIBE_STRUCT(Warning, (), (signal, before, script_only))
 
+struct MailRequest {
+  std::string user;  ///< Empty for the submitter.
+  bool on_begin = false;
+  bool on_end = false;
+  bool on_fail = false;
+
+  bool operator==(const MailRequest&) const = default;
+};
+BOOST_DESCRIBE_STRUCT(MailRequest, (), (user, on_begin, on_end, on_fail))
+
 /// The store keeps this by field name: add fields freely, but never rename one.
 struct JobSpec {
   std::string name;
@@ -85,6 +95,7 @@ struct JobSpec {
   std::optional<Time> begin;
   bool held = false;
   std::optional<Warning> warning;
+  MailRequest mail;
   bool each_line = false;  ///< Whether task n runs line n of the script.
   std::string directory;
   std::vector<std::string> command;  ///< With a script, its path and its arguments.
@@ -95,8 +106,8 @@ struct JobSpec {
 };
 BOOST_DESCRIBE_STRUCT(JobSpec, (),
                       (name, account, request, clusters, array, throttle, requeue, preemptible,
-                       constraint, nodelist, exclude, dependency, begin, held, warning, each_line,
-                       directory, command, output, error, umask, notes))
+                       constraint, nodelist, exclude, dependency, begin, held, warning, mail,
+                       each_line, directory, command, output, error, umask, notes))
 
 /// All that a node needs to run a job.
 struct Submission {

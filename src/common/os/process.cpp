@@ -1,9 +1,11 @@
 #include "common/os/process.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <pwd.h>
 #include <sched.h>
 #include <spawn.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -177,6 +179,13 @@ int reap(pid_t child) {
   while (::waitpid(child, &status, 0) < 0 && errno == EINTR) {
   }
   return status;
+}
+
+bool await_exit(pid_t process, Duration patience) {
+  const Descriptor handle(static_cast<int>(::syscall(SYS_pidfd_open, process, 0)));
+  pollfd exited{handle.get(), POLLIN, 0};
+  const auto milliseconds = std::chrono::ceil<std::chrono::milliseconds>(patience).count();
+  return !handle || ::poll(&exited, 1, static_cast<int>(milliseconds)) != 0;
 }
 
 std::string describe_end(int status) {

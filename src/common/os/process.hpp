@@ -72,6 +72,9 @@ pid_t spawn(const Command& command);
 /// Waits for a child, and returns its wait status.
 int reap(pid_t child);
 
+/// Waits for any process to exit, and does not reap it. False if it has not by then.
+bool await_exit(pid_t process, Duration patience);
+
 /// "exited with 3" or "was killed by SIGSEGV", from a wait status.
 std::string describe_end(int status);
 

@@ -11,6 +11,7 @@
 #include "common/hpl/result.hpp"
 #include "common/job/attempt.hpp"
 #include "common/job/offer.hpp"
+#include "common/site/site.hpp"
 
 namespace braid {
 
@@ -73,6 +74,7 @@ struct Run {
   bool manages_gpus = false;
   bool one_machine = false;
   std::string node;
+  Hooks hooks;
 };
 
 /// Ends an attempt's processes. Its outcome is `as`, unless it had already ended.

@@ -99,7 +99,7 @@ Layout lay_out(const Site& site, const std::vector<RankReport>& ranks, Matching 
   Layout layout;
   std::set<std::string> names;
   for (const auto& config : clusters) {
-    ClusterLayout cluster{config.name, config.aliases, config.speed};
+    ClusterLayout cluster{config.name, config.aliases, config.speed, {}, config.hooks};
     for (const auto& host : config.hosts) {
       const int rank = take_rank(unused, ranks, host.name, matching);
       const int sharing = nodes_on[ranks[rank].host];

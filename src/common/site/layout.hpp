@@ -39,6 +39,7 @@ struct ClusterLayout {
   std::vector<std::string> aliases;
   std::optional<double> declared_speed;
   std::vector<NodeLayout> nodes;  ///< The first one's rank leads the cluster.
+  Hooks hooks;
 };
 
 using Layout = std::vector<ClusterLayout>;

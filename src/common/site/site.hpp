@@ -25,6 +25,16 @@ inline Resources with_declared(Resources defaults, const DeclaredAmounts& declar
   return defaults;
 }
 
+/// A cluster's own set-up. The commands are for /bin/sh, and empty for none.
+struct Hooks {
+  std::vector<std::string> variables;  ///< NAME=value, for each job's environment.
+  std::string environment_command;
+  std::string prolog;
+  std::string epilog;
+
+  bool operator==(const Hooks&) const = default;
+};
+
 struct ClusterConfig {
   std::string name;
   std::vector<HostConfig> hosts;  ///< One entry for each node.
@@ -32,6 +42,7 @@ struct ClusterConfig {
   std::optional<double> speed;
   std::vector<std::string> aliases;
   std::vector<std::string> features;
+  Hooks hooks;
 
   bool operator==(const ClusterConfig&) const = default;
 };
@@ -72,6 +83,7 @@ struct Site {
   std::filesystem::path file;           ///< Absolute; empty if there is none.
   std::vector<ClusterConfig> clusters;  ///< With none, the ranks' hosts form clusters.
   Policy policy;
+  std::string mail_command;
   Duration checkpoint_interval = std::chrono::minutes{1};
   std::filesystem::path probe_input;  ///< Empty for the shipped quick.dat.
 };

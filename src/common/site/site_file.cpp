@@ -160,8 +160,33 @@ std::vector<HostConfig> as_hosts(const toml::node& value) {
   return hosts;
 }
 
+std::vector<std::string> as_variables(const toml::node& value) {
+  if (!value.is_table())
+    fail("expected a shell command in quotes, or a table such as {{ NAME = \"value\" }}");
+  std::vector<std::string> variables;
+  for (const auto& [name, setting] : *value.as_table()) {
+    if (name.empty() || name.str().find('=') != std::string::npos || !setting.is_string()) {
+      fail("write '{}' as in NAME = \"value\", with the value in quotes", name.str());
+    }
+    variables.push_back(fmt::format("{}={}", name.str(), setting.as_string()->get()));
+  }
+  return variables;
+}
+
+Hooks read_hooks(const Section& cluster) {
+  Hooks hooks;
+  if (const toml::node* env = cluster.find("env"); env != nullptr && env->is_string()) {
+    cluster.read("env", hooks.environment_command, as_text);
+  } else {
+    cluster.read("env", hooks.variables, as_variables);
+  }
+  cluster.read("prolog", hooks.prolog, as_text);
+  cluster.read("epilog", hooks.epilog, as_text);
+  return hooks;
+}
+
 ClusterConfig read_cluster(const Section& section, const std::filesystem::path& folder) {
-  ClusterConfig cluster{.per_node = read_amounts(section)};
+  ClusterConfig cluster{.per_node = read_amounts(section), .hooks = read_hooks(section)};
   section.read("name", cluster.name, as_name);
   section.read("speed", cluster.speed, as_positive);
   section.read("aliases", cluster.aliases, as_texts);
@@ -241,8 +266,8 @@ ClusterRules read_rules(const Section& cluster, const Keys& accounts) {
 }
 
 Keys cluster_keys() {
-  return with_resource_keys(
-      {"name", "hosts", "hostfile", "speed", "aliases", "features", "accounts", "max_time"});
+  return with_resource_keys({"name", "hosts", "hostfile", "speed", "aliases", "features",
+                             "accounts", "max_time", "env", "prolog", "epilog"});
 }
 
 Policy read_policy(const Section& top, const std::vector<ClusterConfig>& clusters) {
@@ -289,13 +314,17 @@ toml::table parse_toml(const std::filesystem::path& file) {
 
 Site read_site_file(const std::filesystem::path& file) {
   const toml::table document = parse_toml(file);
-  const Section top(document, {"cluster", "account", "fairshare", "preemption", "usage", "probe"});
+  const Section top(document,
+                    {"cluster", "account", "fairshare", "preemption", "mail", "usage", "probe"});
   const auto folder = std::filesystem::weakly_canonical(file).parent_path();
 
   Site site{std::filesystem::absolute(file)};
   site.clusters = read_named(top, "cluster", cluster_keys(),
                              [&](const Section& section) { return read_cluster(section, folder); });
   site.policy = read_policy(top, site.clusters);
+  if (const auto* table = top.find("mail")) {
+    Section(*table, {"command"}).read("command", site.mail_command, as_text);
+  }
   if (const auto* table = top.find("usage")) {
     Section(*table, {"interval"}).read("interval", site.checkpoint_interval, as_duration);
   }

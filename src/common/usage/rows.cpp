@@ -82,7 +82,7 @@ const std::vector<Column<ProbeRow>>& ProbeRow::columns() {
   static const std::vector<Column<R>> all{
       {&R::time, {"time", unix_time, "When the run ended"}},
       {&R::cluster, {"cluster", "", "The cluster"}},
-      {&R::node, {"node", "", "The node"}},
+      {&R::node, {"node", "", "The node, or the first of several"}},
       {&R::kind, {"kind", "", "quick (one problem on each core) or hpl (netlib's program)"}},
       {&R::kernel, {"kernel", "", "The OpenBLAS kernel of a quick probe"}},
       {&R::n, {"n", "", "The order of the matrix"}},

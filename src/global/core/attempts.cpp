@@ -33,7 +33,7 @@ void Scheduler::remember(const std::string& user, const std::string& account,
 
 void Scheduler::learn(ShareId share, const AttemptEnded& ended, Time now) {
   const Placement& at = ended.attempt.placement;
-  const auto& [state, exit_code, reason, end, consumed, broken_node] = ended.outcome;
+  const auto& [state, exit_code, reason, end, consumed, fault] = ended.outcome;
 
   // A share counts the greater of what a job held and what it used.
   const Resources used{.memory = consumed.max_rss, .scratch = consumed.max_scratch};
@@ -179,7 +179,7 @@ void Scheduler::finish(const AttemptId& id, Outcome outcome, bool may_rerun, Tim
   State& state = ended.outcome.state;
   const bool interrupted = was_sent_back(state) || (lost && id.number < most_attempts);
   ended.ends_task = !interrupted || !may_rerun ||
-                    (!job.requeue && ended.outcome.broken_node.empty()) ||
+                    (!job.requeue && !(lost && ended.outcome.fault)) ||
                     ended.attempt.stop_as == State::Cancelled;
   if (was_sent_back(state) && ended.ends_task) state = State::Cancelled;
   board_->queue.update(id.job, [&](Job& changed) {

@@ -51,6 +51,7 @@ void requeue_jobs(RootState& root, const std::vector<Selection>& jobs, Time now)
   for (const auto& [job, tasks] : jobs) {
     root.scheduler.revive(root.store.revive(job, tasks.value_or(tasks_of(job.spec))), now);
     root.scheduler.requeue(job.id, tasks);
+    if (job.state) root.watch_for_mail(job.id, job.spec.mail);
     root.await_dependency(job.id, job.spec.dependency, now);
     root.settle();
   }
@@ -76,6 +77,7 @@ void update_job(RootState& root, const Selection& selection, JobSpec spec, Time 
   }
   root.scheduler.amend(id, spec, now);
   root.store.amend(id, spec);
+  if (spec.mail != old.mail) root.watch_for_mail(id, spec.mail);
   if (spec.dependency != old.dependency) root.await_dependency(id, spec.dependency, now);
   root.settle();
 }

@@ -44,6 +44,7 @@ JobId Service::answer(SubmitJob& request) {
   const Time now = wall_time();
   const JobId id = root_.store.add_job(submission, now);
   root_.scheduler.add({id, now, submission.user, submission.spec, std::move(tasks)}, now);
+  root_.watch_for_mail(id, submission.spec.mail);
   if (!submission.spec.dependency.empty()) {
     root_.await_dependency(id, submission.spec.dependency, now);
     root_.settle();

@@ -61,7 +61,8 @@ void reload(RootState& root, const std::string& file, Time now) {
         "--keep-jobs, then braid up",
         path.string(), what);
   };
-  if (site.clusters != root.site.clusters) needs_restart("the clusters' names, nodes or speeds");
+  if (site.clusters != root.site.clusters)
+    needs_restart("the clusters' names, nodes, speeds or hooks");
   if (site.checkpoint_interval != root.site.checkpoint_interval) needs_restart("[usage]");
   if (site.probe_input != root.site.probe_input) needs_restart("[probe]");
 

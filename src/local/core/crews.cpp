@@ -21,7 +21,7 @@ Outcome joint_outcome(const Crews::Crew& crew) {
                               ? own.state != State::Completed
                               : joint.state == State::Completed && own.state == State::OutOfMemory;
     if (explains) std::tie(joint.state, joint.reason) = std::tie(own.state, own.reason);
-    if (joint.broken_node.empty()) joint.broken_node = own.broken_node;
+    if (!joint.fault) joint.fault = own.fault;
     joint.end = std::max(joint.end, own.end);
     joint.consumed += own.consumed;
   }

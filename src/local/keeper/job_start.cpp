@@ -83,6 +83,9 @@ Environment job_environment(const Run& run, const Submission& submission,
     if (environment.get("OMP_NUM_THREADS") == environment.get("BRAID_CPUS_PER_TASK"))
       environment.erase("OMP_NUM_THREADS");
   }
+  for (const std::string& entry : run.hooks.variables) {
+    environment.set(entry.substr(0, entry.find('=')), entry.substr(entry.find('=') + 1));
+  }
   const auto set = [&](std::string_view name, const auto& value) {
     environment.set(name, fmt::format("{}", value));
   };
@@ -98,6 +101,24 @@ Environment job_environment(const Run& run, const Submission& submission,
   confine_mpirun(environment, run);
   localize(environment, run, quarters);
   return environment;
+}
+
+Environment hook_environment(const Run& run, const Submission& submission,
+                             const Quarters& quarters) {
+  Environment environment = Environment::current();
+  environment.set("BRAID_JOB_ID", std::to_string(number(run.launch.attempt.job)));
+  environment.set("BRAID_JOB_USER", submission.user);
+  localize(environment, run, quarters);
+  return environment;
+}
+
+std::vector<std::string> after_set_up(const Hooks& hooks, std::vector<std::string> command) {
+  if (hooks.environment_command.empty()) return command;
+  // In a function it has arguments of its own, so it cannot lose the job's.
+  const std::string script =
+      fmt::format("braid_env() {{\n{}\n}}\nbraid_env && exec \"$@\"", hooks.environment_command);
+  command.insert(command.begin(), {"/bin/sh", "-c", script, "env"});
+  return command;
 }
 
 std::vector<std::string> script_arguments(const Submission& submission, const std::string& copy) {

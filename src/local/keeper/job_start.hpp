@@ -22,6 +22,14 @@ Environment job_environment(const Run& run, const Submission& submission, const 
 /// Sets the variables that differ from one of the job's nodes to the next.
 void localize(Environment& environment, const Run& run, const Quarters& quarters);
 
+/// For a prolog or an epilog. Nothing that the job's owner set is in it, so no job can make one
+/// fail.
+Environment hook_environment(const Run& run, const Submission& submission,
+                             const Quarters& quarters);
+
+/// The job's command, behind the cluster's own set-up if that is a command.
+std::vector<std::string> after_set_up(const Hooks& hooks, std::vector<std::string> command);
+
 /// Runs the copy of a script through the interpreter that its first line names, as the kernel
 /// would. The copy is never executed itself, since scratch space is often mounted noexec.
 std::vector<std::string> script_arguments(const Submission& submission, const std::string& copy);

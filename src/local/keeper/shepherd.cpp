@@ -14,6 +14,7 @@
 #include "common/base/text.hpp"
 #include "common/os/socket.hpp"
 #include "common/protocol/codec.hpp"
+#include "local/keeper/hooks.hpp"
 #include "local/keeper/job_start.hpp"
 #include "local/keeper/meter.hpp"
 #include "local/keeper/processes.hpp"
@@ -79,9 +80,10 @@ class Watch {
       start();
     } catch (const Failure& failure) {
       conclude(blame, on_this_node(failure.what()));
-      if (blame == State::NodeFail) outcome_.broken_node = run_.node;
+      if (blame == State::NodeFail) outcome_.fault = {run_.node, failure.what()};
     }
-    if (!concluded_) supervise();
+    if (!concluded_ || reap_all()) supervise();
+    if (!outcome_.fault && !run_.hooks.epilog.empty()) run_epilog();
     outcome_.end = wall_time();
     meter_.note_scratch(shepherd_.workspace.close());
     heed_meter();
@@ -112,6 +114,19 @@ class Watch {
           script_arguments(submission_, workspace.write_script(submission_.script));
     }
     meter_.set_limits(submission_.spec.request);
+    if (run_.hooks.prolog.empty()) return;
+    run_hook("prolog", run_.hooks.prolog, hook_environment(run_, submission_, quarters_));
+    started_ = Clock::now();
+  }
+
+  /// The job keeps its outcome, whatever the epilog's.
+  void run_epilog() {
+    try {
+      run_hook("epilog", run_.hooks.epilog, hook_environment(run_, submission_, quarters_));
+    } catch (const Failure& failure) {
+      outcome_.fault = {run_.node, failure.what()};
+    }
+    for (; !descendants_of(::getpid()).empty(); ::wait(nullptr)) signal_descendants(SIGKILL);
   }
 
   void start() {
@@ -120,7 +135,8 @@ class Watch {
       fail_errno("cannot enter " + spec.directory);
     ::umask(spec.umask);
     if (is_first()) {
-      main_ = start_process(spec.command, job_environment(run_, submission_, quarters_));
+      main_ = start_process(after_set_up(run_.hooks, spec.command),
+                            job_environment(run_, submission_, quarters_));
     } else {
       report(Ready{run_.launch.attempt});
     }

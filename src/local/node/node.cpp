@@ -90,7 +90,8 @@ void Node::launch(Launch order) {
           .oversubscribed = !layout_.bound,
           .manages_gpus = layout_.capacity.gpus > 0,
           .one_machine = one_machine_,
-          .node = layout_.name};
+          .node = layout_.name,
+          .hooks = cluster_.hooks};
   if (layout_.bound) {
     for (const int core : order.placement.cores) {
       run.processors.insert(run.processors.end(), layout_.cores[core].begin(),
