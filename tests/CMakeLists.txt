@@ -26,7 +26,7 @@ braid_tests(unit_tests
           global/planning_test.cpp global/preemption_test.cpp global/ratings_test.cpp
           global/sharing_test.cpp
           global/store_test.cpp global/usage_test.cpp
-          local/node_test.cpp client/job_options_test.cpp client/when_test.cpp
+          local/crews_test.cpp local/node_test.cpp client/job_options_test.cpp client/when_test.cpp
           analysis/simulation_test.cpp
   LINKS braid_client braid_global braid_local braid_keeper braid_probe)
 

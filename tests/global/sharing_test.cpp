@@ -204,6 +204,13 @@ TEST(Sharing, NamingMoreAccountsGainsNothing) {
   EXPECT_EQ(site.held_by("b"), 5);
 }
 
+TEST(Sharing, OneUsersOwnNamesDoNotLowerTheFairnessFigure) {
+  VirtualSite site({cluster_of("c", 1, cores(1))});
+  for (const auto* name : {"p", "q", "r"}) site.submit({.account = name});
+  site.run_until(30min);
+  EXPECT_EQ(site.share("u").site_fairness, 1);
+}
+
 TEST(Sharing, NestedAccountsDivideTheirParentsPart) {
   VirtualSite site({cluster_of("c", 1, cores(8))}, {.accounts = {{"p/x"}, {"p/y"}, {"q"}}});
   for (const auto* name : {"p/x", "p/y", "q"}) site.submit({.account = name, .array = "1-10"});

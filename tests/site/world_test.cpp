@@ -71,14 +71,18 @@ TEST_F(World, AnEnclosingAffinityMaskIsHonoured) {
 
 TEST_F(World, OnOneMachineNothingListensBeyondLoopback) {
   up(two_clusters);
-  submit("-n 2", "OMPI_MCA_btl=self,tcp mpirun pi 99999999999999");
+  submit("-N 2", "OMPI_MCA_btl=self,tcp mpirun pi 99999999999999");
   std::vector<std::string> pids;
   const auto listeners = [&] {
     pids.clear();
     for (const int pid : processes()) pids.push_back(fmt::format("pid={},", pid));
     return ok(fmt::format("ss -Hltunp | grep -E '{}' | awk '{{print $5, $7}}'", join(pids, "|")));
   };
-  ASSERT_TRUE(eventually([&] { return listeners().find("\"pi\"") != std::string::npos; }));
+  ASSERT_TRUE(eventually([&] {
+    const std::string found = listeners();
+    return found.find("\"pi\"") != found.rfind("\"pi\"") &&
+           found.find("\"orted\"") != std::string::npos;
+  }));
   EXPECT_THAT(split(listeners(), '\n'),
               testing::Each(testing::ContainsRegex("^(127.0.0.1|\\[::1\\]):")));
 }

@@ -5,7 +5,8 @@
 namespace braid {
 namespace {
 
-/// In jobs tried and shares ranked. It keeps a forecast to some milliseconds.
+/// In jobs tried, each of which costs about as much as ranking four shares. It keeps a forecast to
+/// some milliseconds.
 constexpr std::int64_t most_effort = 20'000;
 
 Time expected_end(const Attempt& attempt, const Line& line, Time now) {
@@ -33,12 +34,14 @@ Forecast forecast(Sketch sketch, Time now, std::optional<JobId> wanted) {
   const auto waiting = std::ranges::count_if(
       board.queue.jobs(), [](const auto& each) { return !each.second.waiting.empty(); });
 
+  const auto ranking_effort = 1 + (std::ranges::count_if(board.shares.all(), &Share::contends) / 4);
+
   Forecast starts;
   for (std::int64_t effort = 0; effort < most_effort && now != never;) {
     while (!ends.empty() && ends.begin()->first <= now) {
       remove_from(board, ends.extract(ends.begin()).mapped(), now);
     }
-    effort += 1 + run_pass(board, now) + std::ssize(board.shares[whole_site].contenders);
+    effort += ranking_effort + run_pass(board, now);
     for (const auto& [cluster, order] : std::exchange(board.effects, {}).orders) {
       const auto* start = std::get_if<Start>(&order);
       if (start == nullptr) continue;

@@ -66,7 +66,11 @@ std::vector<ShareView> share_views(const ShareTree& shares, Time now) {
   double behind = 0;
   for (std::size_t i = 0; i < usage_parts.size() && used(whole_site) > 0; ++i) {
     const ShareId id{i};
-    if (shares[id].user && shares[id].contends && !shares.at_job_limit(id) &&
+    // Where the site has no accounts, how users divide their own parts is their own affair.
+    const bool is_user = shares[whole_site].has_accounts
+                             ? shares[id].user.has_value()
+                             : id != whole_site && shares[id].parent == whole_site;
+    if (is_user && shares[id].contends && !shares.at_job_limit(id) &&
         shares.headroom(id).cores > 0) {
       behind += std::max(0.0, fair_parts[i] - usage_parts[i]);
     }
