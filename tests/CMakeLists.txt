@@ -33,7 +33,8 @@ braid_tests(unit_tests
 # These start real sites with mpirun.
 braid_tests(site_tests
   SOURCES site/bad_input_test.cpp site/jobs_test.cpp site/nodes_test.cpp site/policy_test.cpp
-          site/restart_test.cpp site/simulate_test.cpp site/usage_test.cpp site/workflow_test.cpp site/world_test.cpp)
+          site/restart_test.cpp site/simulate_test.cpp site/usage_test.cpp site/workflow_test.cpp site/world_test.cpp
+  LINKS braid_local)
 add_dependencies(site_tests programs pi)
 
 # These measure the processor, so nothing may run beside them.

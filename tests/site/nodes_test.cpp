@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include "local/node/hardware.hpp"
 #include "support/live_site.hpp"
 
 namespace braid {
@@ -25,6 +26,20 @@ TEST_F(Nodes, APlainMpirunSpansTheJobsNodesAndNoOthers) {
   EXPECT_EQ(ok("braid logs 1"), "pi = 3.14159265 from 4 ranks\npi = 3.14159265 from 1 ranks\n2");
   EXPECT_EQ(ended(submit("", "mpirun -H elsewhere true"))["state"], "FAILED");
   EXPECT_THAT(ok("braid logs 2"), HasSubstr("host elsewhere is not one of this job's nodes"));
+}
+
+TEST_F(Nodes, TwoJobsOnOneNodeHaveCoresOfTheirOwnEvenUnderMpirun) {
+  const Hardware hardware = detect_hardware();
+  if (hardware.core_quota < 2 || hardware.core_quota != std::ssize(hardware.cores)) {
+    GTEST_SKIP() << "jobs are bound only where there are whole cores for them";
+  }
+  up("[[cluster]]\nname = 'c'\nhosts = ['localhost']\nspeed = 1\n");
+  submit("-a 1-2",
+         fmt::format(
+             "mpirun grep Cpus_allowed_list /proc/self/status; touch ran$BRAID_ARRAY_TASK_ID; {}",
+             until_go));
+  ASSERT_TRUE(appears("ran1") && appears("ran2"));
+  EXPECT_NE(read("braid-1_1.out"), read("braid-1_2.out"));
 }
 
 TEST_F(Nodes, ACancelLeavesNothingOnAnyNodeAndARestartLosesNothing) {

@@ -109,8 +109,7 @@ void Dependencies::decide(Subject subject, std::optional<State> end, Time now) {
     if (condition.kind == Kind::Singleton && await_namesake(watcher)) continue;
 
     const bool completed = end == State::Completed;
-    const bool met = !(condition.kind == Kind::AfterOk && !completed) &&
-                     !(condition.kind == Kind::AfterNotOk && completed);
+    const bool met = condition.kind != (completed ? Kind::AfterNotOk : Kind::AfterOk);
     conclude(watcher, met, met ? "" : unmet(condition.ref(), *end), now);
   }
 }
