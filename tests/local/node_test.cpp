@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "local/core/pressure.hpp"
 #include "local/keeper/job_start.hpp"
 #include "local/node/hardware.hpp"
 #include "local/node/processor.hpp"
@@ -52,6 +53,17 @@ TEST(Linpack, TheKernelFollowsTheFlags) {
             "SkylakeX");
   EXPECT_EQ(blas_kernel_for({"avx", "avx2", "fma", "avx512f"}), "Haswell");
   EXPECT_EQ(blas_kernel_for({"sse2"}), std::nullopt);
+}
+
+TEST(Pressure, StopsOnlyAJobThatIsOverItsPlanOnANodeThatIsShort) {
+  const AttemptId large{JobId{1}};
+  const AttemptId over{JobId{2}};
+  Pressure node({.cores = 2, .memory = 1000});
+  node.add(large, {.memory = 800});
+  node.add(over, {.memory = 100});
+  EXPECT_FALSE(node.note({.attempt = over, .memory = 300, .scratch = 5}));
+  EXPECT_EQ(node.note({.attempt = large, .memory = 700}).value().attempt, over);
+  EXPECT_FALSE(node.note({.attempt = large, .memory = 800}));
 }
 
 TEST(JobStart, AScriptRunsUnderTheInterpreterThatItNames) {

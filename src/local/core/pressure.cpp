@@ -14,6 +14,7 @@ std::optional<Stop> Pressure::note(const Progress& progress) {
   Resources total;
   for (const auto& [attempt, job] : jobs_) total += job.used;
   for (const ResourceKind& kind : resource_kinds) {
+    if (capacity_.*kind.amount == 0) continue;  // the site does not manage it there
     if (static_cast<double>(total.*kind.amount) <=
         short_part * static_cast<double>(capacity_.*kind.amount))
       continue;
