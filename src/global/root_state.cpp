@@ -20,8 +20,8 @@ RootState::RootState(RunDirectory run_directory, Store& opened, Site described, 
   std::vector<std::pair<JobId, std::string>> dependants;
   store.each_open_job([&](JobEntry entry) {
     if (!entry.spec.dependency.empty()) dependants.emplace_back(entry.id, entry.spec.dependency);
-    if (!entry.running.empty() || entry.waiting.size() < tasks_of(entry.spec).size())
-      entry.spec.mail.on_begin = false;
+    if (bool& on_begin = entry.spec.mail.on_begin; on_begin)
+      on_begin = entry.running.empty() && entry.waiting.size() >= tasks_of(entry.spec).size();
     watch_for_mail(entry.id, entry.spec.mail);
     scheduler.add(std::move(entry), now);
   });

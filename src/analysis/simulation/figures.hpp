@@ -30,7 +30,7 @@ BOOST_DESCRIBE_STRUCT(Figures, (),
 /// The scenario must have a job.
 Figures figures_of(const Scenario& scenario, const Schedule& schedule);
 
-/// "3 no run time, 1 no size".
+/// Each cause of a skip with its count, as "CAUSE: 3; CAUSE: 1".
 std::string skips_text(const Scenario& scenario);
 
 std::string figures_text(const Scenario& scenario, const Figures& figures);

@@ -11,12 +11,16 @@
 namespace braid::commands {
 namespace {
 
+/// The file's bytes, or those of standard input for "-".
+std::string read_input(const std::string& file, std::size_t limit, std::string_view what) {
+  return file == "-" ? read_all(STDIN_FILENO, limit, what) : read_file(file, limit);
+}
+
 std::string read_script(const std::string& file) {
   constexpr std::string_view as_command = "to run a program, write braid submit -- PROGRAM";
   if (file != "-" && !std::filesystem::exists(file))
     fail("there is no script {}; {}", file, as_command);
-  std::string bytes = file == "-" ? read_all(STDIN_FILENO, max_script_size, "the script")
-                                  : read_file(file, max_script_size);
+  std::string bytes = read_input(file, max_script_size, "the script");
   if (bytes.starts_with("\177ELF")) fail("{} is not a script; {}", file, as_command);
   std::string script = at_place(file, [&] { return plain_text(std::move(bytes)); });
   if (trim(script).empty()) fail("the script is empty; give it a command to run");
@@ -25,8 +29,7 @@ std::string read_script(const std::string& file) {
 
 /// Makes the job an array with a task for each line that has a command, and returns the lines.
 std::string read_lines(const std::string& file, JobSpec& spec) {
-  std::string bytes = file == "-" ? read_all(STDIN_FILENO, max_lines_size, "the lines")
-                                  : read_file(file, max_lines_size);
+  std::string bytes = read_input(file, max_lines_size, "the lines");
   std::string text = at_place(file, [&] { return plain_text(std::move(bytes)); });
   std::vector<int> numbers;
   int number = 0;

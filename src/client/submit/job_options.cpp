@@ -148,9 +148,8 @@ void JobDraft::keep_size_of(const JobSpec& old) {
   const Request& was = old.request;
   const bool was_free = was.least_nodes == 1 && was.most_nodes == was.tasks;
   if (!tasks) tasks = std::max(was.tasks, nodes ? nodes->first : 1);
-  if (!nodes && !was_free && spec.nodelist == old.nodelist)
-    nodes = {was.least_nodes, was.most_nodes};
-  if (!nodes && spec.nodelist == old.nodelist) nodes = {1, *tasks};
+  if (nodes || spec.nodelist != old.nodelist) return;
+  nodes = {was.least_nodes, was_free ? *tasks : was.most_nodes};
 }
 
 JobSpec JobDraft::finish() && {

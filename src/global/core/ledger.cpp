@@ -32,7 +32,6 @@ Use Ledger::total_at(Time time) const {
 void Ledger::charge(const Use& rate, Time start, Time end, Time now) {
   advance(now);
   end = std::min(end, as_of_);
-  if (start >= end) return;
   start = std::max(start, time_of(oldest_mark(as_of_)));
   if (start >= end) return;
   total_ = plus(total_, rate, to_seconds(end - start));

@@ -61,12 +61,8 @@ Shape shape_of(const Layout& layout, const JobSpec& spec) {
 void check_node_filter(const Layout& layout, const JobSpec& spec) {
   if (!is_filtered(spec)) return;
   std::set<std::string> nodes;
-  std::set<std::string> features;
   for (const ClusterLayout& cluster : layout) {
-    for (const NodeLayout& node : cluster.nodes) {
-      nodes.insert(node.name);
-      features.insert(node.features.begin(), node.features.end());
-    }
+    for (const NodeLayout& node : cluster.nodes) nodes.insert(node.name);
   }
   for (const auto* names : {&spec.nodelist, &spec.exclude}) {
     for (const std::string& name : *names) {
@@ -76,6 +72,12 @@ void check_node_filter(const Layout& layout, const JobSpec& spec) {
     }
   }
   if (!shape_of(layout, spec).clusters.empty()) return;
+
+  std::set<std::string> features;
+  for (const ClusterLayout& cluster : layout) {
+    for (const NodeLayout& node : cluster.nodes)
+      features.insert(node.features.begin(), node.features.end());
+  }
   for (const auto& choice : choices_in(spec.constraint)) {
     for (const std::string& feature : choice) {
       if (features.contains(feature)) continue;

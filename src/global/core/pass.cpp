@@ -240,9 +240,9 @@ class Pass {
     for (const auto& [cluster, speed] : routing.prospects) {
       const Offer& offer = board_.clusters[cluster].offer;
       if (spoken_for_[cluster]) continue;
-      const Job* ousted =
-          offer.can_reserve(now_) ? nullptr : holder_that(gives_up_place, routing, cluster);
-      if (ousted == nullptr && !offer.can_reserve(now_)) continue;
+      const bool has_place = offer.can_reserve(now_);
+      const Job* ousted = has_place ? nullptr : holder_that(gives_up_place, routing, cluster);
+      if (!has_place && ousted == nullptr) continue;
       if (!needs_reservation(routing, cluster)) {
         spoken_for_[cluster] = true;
         continue;

@@ -13,6 +13,12 @@
 namespace braid {
 namespace {
 
+/// The query whose rows read_job() reads.
+std::string select_jobs(std::string_view where = "") {
+  return "SELECT id, submit, user, state, coalesce(amended_spec, spec) FROM jobs " +
+         std::string(where);
+}
+
 StoredJob read_job(Query& row) {
   StoredJob job;
   row.read(job.id, job.submit, job.user, job.state);
@@ -206,8 +212,7 @@ Submission Store::submission(JobId id) {
 }
 
 std::optional<StoredJob> Store::job(JobId id) {
-  Query row = sql_.query(
-      "SELECT id, submit, user, state, coalesce(amended_spec, spec) FROM jobs WHERE id = ?", id);
+  Query row = sql_.query(select_jobs("WHERE id = ?"), id);
   return row.next() ? std::optional(read_job(row)) : std::nullopt;
 }
 
@@ -226,9 +231,7 @@ JobHistory Store::history(JobId id) {
 }
 
 void Store::each_job(const std::function<void(const StoredJob&)>& visit) {
-  for (Query row =
-           sql_.query("SELECT id, submit, user, state, coalesce(amended_spec, spec) FROM jobs");
-       row.next();) {
+  for (Query row = sql_.query(select_jobs()); row.next();) {
     visit(read_job(row));
   }
 }
@@ -241,9 +244,7 @@ void Store::each_open_job(const std::function<void(JobEntry)>& visit) {
     row.read(attempt.stop_as);
     running[attempt.id.job].push_back(std::move(attempt));
   }
-  for (Query row = sql_.query("SELECT id, submit, user, state, coalesce(amended_spec, spec) FROM "
-                              "jobs WHERE state IS NULL");
-       row.next();) {
+  for (Query row = sql_.query(select_jobs("WHERE state IS NULL")); row.next();) {
     StoredJob job = read_job(row);
     const JobId id = job.id;
     auto its = running.extract(id);
