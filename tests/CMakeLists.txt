@@ -3,7 +3,7 @@ include(GoogleTest)
 
 add_compile_options(-O0)
 
-add_library(test_support STATIC support/live_site.cpp support/scratch_folder.cpp support/virtual_site.cpp)
+add_library(test_support STATIC support/live_hosts.cpp support/live_site.cpp support/scratch_folder.cpp support/virtual_site.cpp)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC braid_simulation GTest::gmock)
 target_compile_definitions(test_support PUBLIC
@@ -26,17 +26,22 @@ braid_tests(unit_tests
           global/planning_test.cpp global/preemption_test.cpp global/ratings_test.cpp
           global/sharing_test.cpp
           global/store_test.cpp global/usage_test.cpp
-          local/crews_test.cpp local/node_test.cpp client/job_options_test.cpp client/when_test.cpp
+          local/calls_test.cpp local/crews_test.cpp local/node_test.cpp local/steps_test.cpp client/job_options_test.cpp client/when_test.cpp
           analysis/simulation_test.cpp
   LINKS braid_client braid_global braid_local braid_keeper braid_probe)
 
 # These start real sites with mpirun.
 braid_tests(site_tests
-  SOURCES site/bad_input_test.cpp site/jobs_test.cpp site/nodes_test.cpp site/policy_test.cpp
-          site/restart_test.cpp site/simulate_test.cpp site/usage_test.cpp site/workflow_test.cpp site/world_test.cpp
+  SOURCES site/bad_input_test.cpp site/hosts_test.cpp site/jobs_test.cpp site/nodes_test.cpp site/policy_test.cpp
+          site/restart_test.cpp site/simulate_test.cpp site/staging_test.cpp site/steps_test.cpp
+          site/usage_test.cpp site/workflow_test.cpp site/world_test.cpp
   LINKS braid_local)
 add_dependencies(site_tests programs pi)
 
 # These measure the processor, so nothing may run beside them.
 braid_tests(probe_tests SOURCES site/probe_test.cpp PROPERTIES RUN_SERIAL TRUE)
 add_dependencies(probe_tests programs)
+
+# An emulated machine takes all the cores there are.
+braid_tests(guest_tests SOURCES site/guest_test.cpp PROPERTIES RUN_SERIAL TRUE TIMEOUT 480)
+add_dependencies(guest_tests programs)

@@ -3,7 +3,9 @@ braid_library(braid_client
           when.cpp
           commands/changes.cpp
           commands/jobs.cpp commands/lifecycle.cpp commands/logs.cpp commands/maintenance.cpp
-          commands/probe.cpp commands/simulate.cpp commands/site.cpp commands/submit.cpp
-          submit/job_options.cpp submit/submission.cpp submit/workflow_options.cpp
+          commands/probe.cpp commands/run.cpp commands/simulate.cpp commands/site.cpp commands/submit.cpp
+          run/course.cpp run/runner.cpp run/terminal.cpp submit/job_options.cpp
+          submit/submission.cpp submit/survey.cpp submit/workflow_options.cpp
   LINKS braid_common)
 braid_program(braid bin SOURCES main.cpp LINKS braid_client)
+braid_program(braid-agent libexec/braid/agent SOURCES run/agent_main.cpp LINKS braid_client)

@@ -13,21 +13,34 @@ class Connection {
   /// Fails, saying how to start one, if no scheduler is running.
   explicit Connection(const RunDirectory& directory);
 
-  /// Nothing if no scheduler is running on this host.
+  /// Nothing if no scheduler is running that this host is part of.
   static std::optional<Connection> try_open(const RunDirectory& directory);
 
   /// Blocks until the reply is there. A refusal becomes a `Failure`.
   /// `meanwhile` is called a few times a second until then.
   template <class Request>
   typename Request::Reply ask(Request request, const std::function<void()>& meanwhile = {}) {
-    return std::get<typename Request::Reply>(exchange(std::move(request), meanwhile));
+    send(std::move(request));
+    return std::get<typename Request::Reply>(receive(meanwhile));
   }
 
+  // The two halves of `ask`.
+  void send(const ClientRequest& request) const;
+  ClientReply receive(const std::function<void()>& meanwhile = {});
+  [[nodiscard]] int descriptor() const { return socket_.get(); }
+
+  /// The socket of a keeper on this host, for calls.
+  [[nodiscard]] const std::string& door() const { return door_; }
+
+  /// Whether the root is on another host.
+  [[nodiscard]] bool is_relayed() const { return relayed_; }
+
  private:
-  explicit Connection(Descriptor socket) : socket_(std::move(socket)) {}
-  ClientReply exchange(const ClientRequest& request, const std::function<void()>& meanwhile);
+  Connection() = default;
 
   Descriptor socket_;
+  std::string door_;
+  bool relayed_ = false;
 };
 
 }  // namespace braid

@@ -1,12 +1,18 @@
 #include "client/launcher.hpp"
 
+#include <future>
+#include <set>
+
+#include "common/base/failure.hpp"
 #include "common/base/text.hpp"
+#include "common/site/layout.hpp"
 #include "common/site/mpi_environment.hpp"
 
 namespace braid {
+namespace {
 
-Command launcher_for(const Site& site, const std::optional<std::filesystem::path>& site_file,
-                     const RunDirectory& directory) {
+/// By rank.
+std::vector<std::string> hosts_of(const Site& site) {
   const std::string here = host_name();
   std::vector<std::string> hosts{here};
   for (const auto& cluster : site.clusters) {
@@ -15,12 +21,40 @@ Command launcher_for(const Site& site, const std::optional<std::filesystem::path
     }
   }
   if (site.clusters.empty()) hosts.push_back(here);
-  const bool one_machine = std::ranges::count(hosts, here) == std::ssize(hosts);
+  std::ranges::move(login_hosts(site, here), std::back_inserter(hosts));
+  return hosts;
+}
+
+Environment launcher_environment(const Site& site, bool one_machine) {
+  Environment environment = Environment::current();
+  leave_mpi_world(environment);
+  prepare_for_mpirun(environment, one_machine);
+  // Slurm's own list would leave out a root that is on a login host, as it is under salloc.
+  if (environment.get("SLURM_JOB_ID")) environment.set("OMPI_MCA_ras", "^slurm");
+  if (environment.get("SLURM_JOB_ID") && (one_machine || !site.clusters_are_allocated))
+    environment.set_default("OMPI_MCA_plm", "^slurm");
+  return environment;
+}
+
+/// What the launcher itself said first, without Open MPI's banners.
+std::string first_words(const std::string& output) {
+  for (const std::string& line : split(output, '\n')) {
+    if (!trim(line).empty() && !line.starts_with("---")) return std::string(trim(line));
+  }
+  return "it gave no reason";
+}
+
+}  // namespace
+
+Command launcher_for(const Site& site, const std::optional<std::filesystem::path>& site_file,
+                     const RunDirectory& directory) {
+  const std::vector<std::string> hosts = hosts_of(site);
+  const bool one_machine = std::ranges::count(hosts, hosts.front()) == std::ssize(hosts);
 
   // The ranks sleep, so they may outnumber the cores. Bound, they would bind their jobs too.
   Command command{.arguments = {"mpirun", "-n", std::to_string(hosts.size()), "--oversubscribe",
                                 "--bind-to", "none"},
-                  .environment = Environment::current(),
+                  .environment = launcher_environment(site, one_machine),
                   .new_session = true};
   const auto add = [&](std::initializer_list<std::string> more) {
     command.arguments.insert(command.arguments.end(), more);
@@ -31,9 +65,46 @@ Command launcher_for(const Site& site, const std::optional<std::filesystem::path
   }
   add({installed("bin/braidd"), "--dir", directory.path(), "--in-order"});
   if (site_file) add({"-c", std::filesystem::absolute(*site_file)});
-  leave_mpi_world(command.environment);
-  prepare_for_mpirun(command.environment, one_machine);
   return command;
+}
+
+void check_hosts(const Site& site, const std::function<bool()>& is_needless) {
+  constexpr std::size_t most_at_once = 16;
+  static constexpr std::chrono::seconds patience{10};
+  const std::vector<std::string> all = hosts_of(site);
+  std::set<std::string> left(all.begin(), all.end());
+  left.erase(all.front());
+
+  while (!left.empty() && !is_needless()) {
+    std::map<std::string, std::future<Captured>> trials;
+    while (!left.empty() && trials.size() < most_at_once) {
+      const std::string host = left.extract(left.begin()).value();
+      const Command trial{
+          {"mpirun", "-n", "1", "--host", host, "test", "-x", installed("bin/braidd")},
+          launcher_environment(site, false)};
+      trials[host] = std::async(std::launch::async, capture, trial, patience);
+    }
+    for (auto& [host, trial] : trials) {
+      const auto [status, output] = trial.get();
+      if (status == 0 || is_needless()) continue;
+      if (output.find("non-zero exit code") != std::string::npos) {
+        fail("host {} has no {}; install Braid at the same path on every host", host,
+             installed("bin/braidd").string());
+      }
+      fail(
+          "hosts {} and {} cannot reach each other: {}; mpirun must be able to start a process on "
+          "{}, and be called back, so mend that or leave it out",
+          all.front(), host,
+          status ? first_words(output)
+                 : fmt::format("there was no answer in {} s", patience.count()),
+          host);
+    }
+  }
+}
+
+Failure launch_failure(const std::string& log, const RunDirectory& directory, int status) {
+  return Failure{fmt::format("mpirun {} ({}); {} has all that it said", describe_end(status),
+                             first_words(log), directory.log().string())};
 }
 
 }  // namespace braid

@@ -6,7 +6,7 @@
 namespace braid {
 namespace {
 
-constexpr std::array<CommandInfo, 23> all_commands{{
+constexpr std::array<CommandInfo, 24> all_commands{{
     {"up", "", "Start the scheduler, and return once jobs can run", "braid up -c braid.toml",
      commands::up},
     {"down", "", "Stop the scheduler; running jobs go back to the queue", "braid down",
@@ -16,6 +16,8 @@ constexpr std::array<CommandInfo, 23> all_commands{{
     {"submit", "SCRIPT [ARGS] | --wrap SHELL | --each-line FILE | -- COMMAND [ARGS]",
      "Queue a job, and print its id", "braid submit -n 4 -t 30m --wrap 'mpirun ./app'",
      commands::submit},
+    {"run", "COMMAND [ARGS]", "Run a command as MPI ranks, and watch it; inside a job, as a step",
+     "braid run -n 4 ./app", commands::run},
     {"queue", "", "List the jobs that wait or run", "braid queue --all", commands::queue},
     {"show", "ID", "Show one job", "braid show 12", commands::show},
     {"why", "ID", "Say why a job waits, and when it should start", "braid why 12", commands::why},

@@ -12,13 +12,13 @@ braid_library(braid_common
   SOURCES hpl/input_file.cpp
           os/files.cpp os/options.cpp os/process.cpp os/progress.cpp
           os/reactor.cpp os/socket.cpp
-          protocol/client.cpp protocol/cluster.cpp
-          site/mpi_environment.cpp site/run_directory.cpp site/site_file.cpp
+          protocol/calls.cpp protocol/client.cpp protocol/cluster.cpp
+          site/mpi_environment.cpp site/run_directory.cpp site/site_file.cpp site/slurm_allocation.cpp
   LINKS braid_vocabulary nlohmann_json::nlohmann_json Threads::Threads
   PRIVATE_LINKS Boost::serialization tomlplusplus::tomlplusplus)
 
 braid_library(braid_mpi
-  SOURCES mpi/link.cpp mpi/world.cpp
+  SOURCES mpi/link.cpp mpi/reachability.cpp mpi/station.cpp mpi/world.cpp
   LINKS braid_common
   PRIVATE_LINKS Boost::mpi MPI::MPI_CXX)
 
@@ -32,5 +32,5 @@ add_library(loopback-bind MODULE mpi/loopback/bind.cpp)
 set_target_properties(loopback-bind PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${loopback})
 add_dependencies(programs loopback-bind)
 install(TARGETS loopback-bind DESTINATION ${loopback})
-braid_data(mpi/loopback/mpirun ${loopback}/mpirun)
-braid_data(mpi/loopback/mpirun ${loopback}/mpiexec)
+braid_program(mpirun ${loopback} SOURCES mpi/loopback/mpirun.cpp LINKS braid_common)
+braid_program(mpiexec ${loopback} SOURCES mpi/loopback/mpirun.cpp LINKS braid_common)

@@ -10,8 +10,9 @@
 #include "common/base/overloaded.hpp"
 #include "common/base/text.hpp"
 #include "common/hpl/input.hpp"
-#include "common/os/process.hpp"
+#include "common/mpi/station.hpp"
 #include "common/protocol/codec.hpp"
+#include "common/site/slurm_allocation.hpp"
 #include "global/mail.hpp"
 #include "global/payloads.hpp"
 #include "global/service/service.hpp"
@@ -30,6 +31,9 @@ constexpr Duration longest_sleep = 1min;
 /// How long `down` waits for jobs that will not die. Their keepers then keep them.
 constexpr Duration drain_patience = 30s;
 
+/// How long before the end of its Slurm job a site stops, so that its jobs are requeued in time.
+constexpr Duration allocation_margin = 20s;
+
 ProbeProblem probe_problem(const Site& site) {
   const auto file =
       site.probe_input.empty() ? installed("share/braid/hpl-configs/quick.dat") : site.probe_input;
@@ -43,6 +47,8 @@ struct Preparation {
       : directory(options.directory) {
     const auto site_file = directory.site_file(options.site_file);
     if (site_file) site = read_site_file(*site_file);
+    if (options.matching == Matching::InOrder) take_allocated_hosts(site);
+    if (const auto end = allocation_end()) site.end = *end - allocation_margin;
     problem = probe_problem(site);
     layout = lay_out(site, ranks, options.matching);
     directory.create();
@@ -68,9 +74,11 @@ struct Preparation {
 
 class Root {
  public:
-  Root(Reactor& reactor, Link& link, Preparation& prepared, std::vector<RankReport> ranks)
+  Root(Reactor& reactor, Link& link, const Plan& plan, Preparation& prepared,
+       std::vector<RankReport> ranks)
       : reactor_(reactor),
         link_(link),
+        station_(reactor, link, plan, 0, {}),
         state_(prepared.directory, *prepared.store, prepared.site, prepared.layout,
                std::move(ranks), wall_time()),
         probing_(state_, prepared.problem),
@@ -91,7 +99,7 @@ class Root {
   }
 
   void run() {
-    while (phase_ != Phase::Stopped || !link_.all_sent()) {
+    while (!station_.has_stopped() || !link_.all_sent()) {
       reactor_.turn();
       if (phase_ == Phase::Serving) pass();
       state_.settle();
@@ -119,8 +127,14 @@ class Root {
 
   void pass() {
     const Time now = wall_time();
+    const Time end = state_.site.end.value_or(never);
+    if (now >= end) {
+      log_line("stopping, since the Slurm job is about to end");
+      begin_stop(false);
+      return;
+    }
     state_.scheduler.pass(now);
-    if (const Time next = state_.scheduler.next_pass(); next != never) {
+    if (const Time next = std::min(state_.scheduler.next_pass(), end); next != never) {
       pass_timer_.fire_within(std::min(next - now, longest_sleep));
     }
   }
@@ -130,7 +144,8 @@ class Root {
       phase_ = Phase::Rating;
       probing_.rate_new_nodes();
     }
-    if (phase_ == Phase::Rating && state_.scheduler.all_offered()) open_for_jobs();
+    if (phase_ == Phase::Rating && state_.scheduler.all_offered() && station_.all_present())
+      open_for_jobs();
     if (phase_ == Phase::Draining && (!waits_for_jobs_ || state_.scheduler.attempts().empty())) {
       phase_ = Phase::Saving;
       checkpoints_.stop();
@@ -146,7 +161,9 @@ class Root {
     }
     phase_ = Phase::Serving;
     const auto announce = [this, count = std::ssize(nodes)] {
-      state_.directory.announce({host_name(), service_.clients().socket_name()});
+      state_.directory.announce(
+          {host_name(), service_.clients().socket_name(), state_.directory.door()});
+      station_.tell(RootListens{service_.clients().socket_name()});
       log_line(fmt::format("ready: epoch {}, {} in {}", state_.store.epoch(),
                            counted(count, "node"),
                            counted(std::ssize(state_.scheduler.layout()), "cluster")));
@@ -172,9 +189,10 @@ class Root {
 
   void finish_stop(const std::optional<std::string>& error) {
     phase_ = Phase::Stopped;
-    state_.order_all(Shutdown{});
-    state_.directory.withdraw_endpoint();
     const std::int64_t left = std::ssize(state_.scheduler.attempts());
+    state_.order_all(Shutdown{left > 0});
+    station_.stop_all(Shutdown{left > 0});
+    state_.directory.withdraw_endpoint();
     for (const ClientId client : stoppers_) {
       service_.clients().reply(
           client,
@@ -200,6 +218,7 @@ class Root {
 
   Reactor& reactor_;
   Link& link_;
+  Station station_;
   RootState state_;
   Probing probing_;
   Checkpoints checkpoints_;
@@ -219,9 +238,11 @@ class Root {
 }  // namespace
 
 int run_root(World& world, const Hardware& hardware, const RootOptions& options) {
+  if (options.matching == Matching::InOrder) log_line(world_started);
   std::vector<RankReport> ranks = world.gather(hardware);
   std::optional<Preparation> prepared;
   try {
+    world.check_reach(ranks);
     prepared.emplace(options, ranks);
   } catch (const std::exception& error) {
     // The other ranks are told to leave quietly, so that this is the only message.
@@ -229,10 +250,11 @@ int run_root(World& world, const Hardware& hardware, const RootOptions& options)
     world.share(std::nullopt, ranks);
     return 1;
   }
-  const auto plan = world.share(Plan{prepared->layout, prepared->site_id()}, ranks);
+  const auto plan =
+      world.share(Plan{prepared->layout, prepared->site_id(), prepared->directory.door()}, ranks);
   Reactor reactor;
   const auto link = world.split(*plan, reactor);
-  Root(reactor, *link, *prepared, std::move(ranks)).run();
+  Root(reactor, *link, *plan, *prepared, std::move(ranks)).run();
   return 0;
 }
 

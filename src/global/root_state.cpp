@@ -13,7 +13,7 @@ RootState::RootState(RunDirectory run_directory, Store& opened, Site described, 
       site(std::move(described)),
       ranks(std::move(reports)),
       scheduler(std::move(layout), site.policy, store.epoch(), store.last_alive()),
-      closures{store.closures()} {
+      closures{store.closures(), site.end} {
   closures.forget_past(now);
   send_closures();
   recall_usage(now);

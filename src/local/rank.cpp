@@ -74,22 +74,28 @@ int run_rank(World& world, const Hardware& hardware) {
   world.gather(hardware);
   const auto plan = world.share(std::nullopt, {});
   if (!plan) return 0;
-  const Seat seat = world.seat(*plan);
+  const std::optional<Seat> seat = world.seat(*plan);
   Reactor reactor;
   const auto link = world.split(*plan, reactor);
   // The root gets these signals too, and leads the way out.
   reactor.on_signals({SIGTERM, SIGINT, SIGHUP}, [] {});
 
+  if (!seat) {
+    const Station login(reactor, *link, *plan, world.rank(), {});
+    for (; !login.has_stopped() || !link->all_sent(); link->flush()) reactor.turn();
+    return 0;
+  }
+
   std::optional<Leader> leader;
-  Node node(reactor, *plan, seat, [&](std::string_view report) {
+  Node node(reactor, *link, *plan, *seat, [&](const NodeReport& report) {
     if (leader) {
-      leader->receive(0, decode<NodeReport>(report));
+      leader->receive(0, report);
     } else {
-      link->send(Circle::Cluster, 0, report);
+      link->send(Circle::Cluster, 0, encode(report));
     }
   });
-  if (seat.node == 0) {
-    leader.emplace(plan->layout[seat.cluster], *link, node);
+  if (seat->node == 0) {
+    leader.emplace(plan->layout[seat->cluster], *link, node);
   } else {
     link->on_message(Circle::Cluster,
                      [&](int, std::string_view message) { node.obey(decode<NodeOrder>(message)); });

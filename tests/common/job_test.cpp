@@ -1,6 +1,7 @@
 #include <random>
 #include <set>
 
+#include "common/job/allocation.hpp"
 #include "common/job/output_path.hpp"
 #include "common/job/task_set.hpp"
 #include "support/scratch_folder.hpp"
@@ -71,6 +72,27 @@ TEST(OutputPath, FillsInPatterns) {
   spec.array = "1-5";
   spec.output = "/abs/%A.%2a.%j";
   EXPECT_EQ(path(), "/abs/7.03.7_3");
+}
+
+TEST(Diskless, WhatIsSaidToFitDoesAndHoldsItsScratchInMemory) {
+  std::mt19937 random(1);
+  const Resources node{8, 800, 800};
+  const auto up_to = [&](int most) { return static_cast<int>(random() % (most + 1)); };
+  int fitted = 0;
+  for (int round = 0; round < 5000; ++round) {
+    const Resources room = up_to(2) == 0 ? node : Resources{up_to(8), up_to(800), 800};
+    Request request{.tasks = 8, .scratch = up_to(800)};
+    if (round % 3 == 1) request.memory = 1 + up_to(500);
+    if (round % 3 == 2) request.memory_per_core = 1 + up_to(100);
+    const int tasks = tasks_within(room, node, request, true);
+    if (tasks == 0) continue;
+    ++fitted;
+    const Resources need = need_on(node, request, tasks, true);
+    ASSERT_TRUE(within(need, room)) << round;
+    const Bytes both = need_on(node, request, tasks).memory + *request.scratch;
+    ASSERT_EQ(need.memory, round % 3 == 0 ? std::min(both, node.memory) : both) << round;
+  }
+  EXPECT_GT(fitted, 1000);
 }
 
 }  // namespace

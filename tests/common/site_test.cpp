@@ -1,4 +1,5 @@
 #include "common/site/layout.hpp"
+#include "common/site/slurm_allocation.hpp"
 #include "support/scratch_folder.hpp"
 
 namespace braid {
@@ -29,8 +30,7 @@ TEST_F(SiteFile, ReadsClustersAndAccounts) {
   EXPECT_EQ(site.clusters[0].per_node, (DeclaredAmounts{{"memory", 16 * gibibyte}}));
   EXPECT_EQ(site.clusters[0].speed, 2);
   EXPECT_THAT(site.clusters[1].hosts,
-              ElementsAre(testing::FieldsAre("old1", 4), testing::FieldsAre("old2", 2),
-                          testing::FieldsAre("old3", 0)));
+              ElementsAre(HostConfig{"old1", 4}, HostConfig{"old2", 2}, HostConfig{"old3", 0}));
   EXPECT_EQ(site.policy.window, 24h);
   EXPECT_EQ(site.policy.accounts[0].name, "physique/théorie");
   EXPECT_EQ(site.policy.accounts[0].max.at("gpus"), 4);
@@ -67,7 +67,7 @@ TEST(Hosts, ExpandsRanges) {
   EXPECT_THAT(failure_of([] { expand_hosts("n[1-2"); }), HasSubstr("never closed"));
   EXPECT_THAT(failure_of([] { parse_host_file("a\nb c\n"); }),
               HasSubstr("line 2: cannot read 'c'"));
-  EXPECT_THAT(parse_host_file("a\na\na\n"), ElementsAre(testing::FieldsAre("a", 3)));
+  EXPECT_THAT(parse_host_file("a\na\na\n"), ElementsAre(HostConfig{"a", 3}));
 }
 
 RankReport rank_on(const std::string& host, const std::string& model = "m") {
@@ -144,6 +144,24 @@ TEST(SitePolicy, ReadsThePolicyAndRefusesNamesThatItLacks) {
            {"[fairshare]\nmax_jobs_per_user = 0", "at least 1"}}) {
     EXPECT_THAT(failure_of([&] { policy(more); }), testing::HasSubstr(message));
   }
+}
+
+TEST(LoginHosts, NeedARankOnlyIfTheyHaveNone) {
+  const Site site{.clusters = {{.hosts = {{"n1"}}, .login = {{"head.example"}, {"n2"}, {"gate"}}},
+                               {.hosts = {{"n2"}}, .login = {{"GATE"}, {"localhost"}}}}};
+  EXPECT_EQ(login_hosts(site, "head"), std::vector<std::string>{"gate"});
+}
+
+TEST(SlurmAllocation, GivesEachHostItsOwnCoresAndMemory) {
+  Environment environment;
+  for (const char* entry :
+       {"SLURM_JOB_NODELIST=a[08-09],b", "SLURM_JOB_CPUS_PER_NODE=4(x2),1", "SLURM_MEM_PER_CPU=10"})
+    environment.set(entry);
+  EXPECT_TRUE(allocated_hosts(environment).empty());
+  environment.set("SLURM_JOB_ID=7");
+  EXPECT_EQ(allocated_hosts(environment), (std::vector<HostConfig>{{"a08", 0, 4, 40 * mebibyte},
+                                                                   {"a09", 0, 4, 40 * mebibyte},
+                                                                   {"b", 0, 1, 10 * mebibyte}}));
 }
 
 }  // namespace

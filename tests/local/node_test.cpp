@@ -1,7 +1,9 @@
 #include <cmath>
 
 #include "local/core/pressure.hpp"
+#include "local/core/slots.hpp"
 #include "local/keeper/job_start.hpp"
+#include "local/node/gpus.hpp"
 #include "local/node/hardware.hpp"
 #include "local/node/processor.hpp"
 #include "local/probe/linpack.hpp"
@@ -64,6 +66,35 @@ TEST(Pressure, StopsOnlyAJobThatIsOverItsPlanOnANodeThatIsShort) {
   EXPECT_FALSE(node.note({.attempt = over, .memory = 300, .scratch = 5}));
   EXPECT_EQ(node.note({.attempt = large, .memory = 700}).value().attempt, over);
   EXPECT_FALSE(node.note({.attempt = large, .memory = 800}));
+}
+
+TEST(Slots, AJobGetsTheFullestNumaDomainThatHoldsIt) {
+  Slots slots({.cores = 8}, {0, 1, 0, 1, 0, 1, 0, 1});
+  const auto take = [&](int cores) {
+    Placement placement{.resources = {cores}};
+    slots.choose(placement);
+    slots.mark(placement, true);
+    return placement;
+  };
+  EXPECT_THAT(take(2).cores, ElementsAre(0, 2));
+  const Placement three = take(3);
+  EXPECT_THAT(three.cores, ElementsAre(1, 3, 5));
+  EXPECT_THAT(take(1).cores, ElementsAre(7));
+  slots.mark(three, false);
+  EXPECT_THAT(take(4).cores, ElementsAre(1, 3, 5, 4));
+}
+
+TEST(Gpus, AreThoseThatTheDriverListsAndTheSurroundingsAllow) {
+  const std::string two = "GPU 0: NVIDIA A100 (UUID: GPU-a)\nGPU 1: NVIDIA A100 (UUID: GPU-b)\n";
+  EXPECT_THAT(gpus_in(two, {}), ElementsAre("0", "1"));
+  EXPECT_THAT(gpus_in(two, "1"), ElementsAre("1"));
+  EXPECT_THAT(gpus_in(two, "GPU-b,-1,0"), ElementsAre("GPU-b"));
+  EXPECT_THAT(gpus_in(two, ""), ElementsAre());
+  EXPECT_THAT(gpus_in(two + "  MIG 3g.20gb     Device  0: (UUID: MIG-c)\n  MIG 1g.5gb      Device  "
+                            "1: (UUID: MIG-d)\n",
+                      {}),
+              ElementsAre("GPU-a", "MIG-c", "MIG-d"));
+  EXPECT_THAT(gpus_in("No devices were found\n", "0"), ElementsAre());
 }
 
 TEST(JobStart, AScriptRunsUnderTheInterpreterThatItNames) {

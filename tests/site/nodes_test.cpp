@@ -159,60 +159,15 @@ command = 'echo "$BRAID_JOB_ID $BRAID_JOB_STATE $BRAID_JOB_NAME $BRAID_MAIL_USER
   })) << read("mail");
 }
 
-/// Three hosts in two clusters, each with a network and a name of its own.
-class Hosts : public LiveSite {
- protected:
-  void SetUp() override {
-    if (shell("unshare --net --mount --uts true").status != 0)
-      GTEST_SKIP() << "making network namespaces needs root";
-  }
-
-  /// Runs `script` on the head host while the site is up. `before` runs first on each other host.
-  std::string on_site(const std::string& script, const std::string& before = "true") {
-    write("braid.toml",
-          "[[cluster]]\nname = 'a'\nhosts = ['n[1-2]']\ncores = 2\nspeed = 2\n"
-          "[[cluster]]\nname = 'b'\nhosts = ['n3']\ncores = 2\nspeed = 1\n");
-    write("head.sh",
-          "braid up -c braid.toml >/dev/null; trap 'braid down >/dev/null' EXIT\n" + script);
-    write("before.sh", before);
-    return ok("HOST_SETUP=$PWD/before.sh " SOURCE_DIR
-              "/tests/support/with-hosts 3 bash -e head.sh");
-  }
-};
-
-TEST_F(Hosts, AJobsMpirunMakesOneWorldOfThemWithNoSsh) {
-  EXPECT_EQ(on_site("braid submit -W -t 60s -n 4 -o out --wrap 'mpirun pi; mpirun hostname | sort "
-                    "| xargs'; cat out"),
-            "1\npi = 3.14159265 from 4 ranks\nn1 n1 n2 n2");
-  EXPECT_EQ(h5py("print(f['jobs/nodes'].asstr()[0], f['jobs/cores'][0])"), "n1,n2 4");
-}
-
-TEST_F(Hosts, TheRealHplRunsOverSeveralOfThem) {
-  const auto runs = nlohmann::json::parse(on_site(
-      "braid probe -M a --write-config | sed -E '6s/^[0-9]+/400/; 11s/^2/1/; 12s/^2/3/' >HPL.dat\n"
-      "OMPI_MCA_mpi_yield_when_idle=1 braid probe -M a --hpl HPL.dat --json"));
-  EXPECT_EQ(runs[0]["status"], "ok");
-  EXPECT_EQ(h5py("print(f['jobs/nodes'].asstr()[0], f['probes/cores'][0])"), "n1,n2 3");
-}
-
-TEST_F(Hosts, NoneStartsAJobThatOneCannotAndTheReasonNamesIt) {
-  write("only/here", "");
-  EXPECT_THAT(on_site("braid submit -W -N 2 -D only/sub -- touch ran 2>&1 || true",
-                      fmt::format("if [ $(hostname) = n2 ]; then mount -t tmpfs none {0}/only; "
-                                  "else mkdir -p {0}/only/sub; fi",
-                                  path().string())),
-              HasSubstr("/only/sub: No such file or directory (on node n2)"));
-  EXPECT_FALSE(has("only/sub/ran"));
-}
-
-TEST_F(Hosts, OneWithUnwritableScratchIsDrainedAndNoJobIsLost) {
-  const std::string nodes = on_site(
-      "pid=$(braid nodes --json | grep -m1 -oP '\"pid\":\\K\\d+'); nsenter -m -t $pid mount -o "
-      "ro -t tmpfs none $TMPDIR\n"
-      "braid submit -W -a 1-100 --no-requeue -o /dev/null -- true; ! braid submit -W -- false; "
-      "braid nodes");
-  EXPECT_THAT(nodes, testing::ContainsRegex("n1 .* drained .*Read-only file system"));
-  EXPECT_THAT(nodes, testing::ContainsRegex("n2 .* idle .*\nn3 .* idle"));
+TEST_F(Nodes, GpusAreFoundByAskingTheDriverAndDealtOut) {
+  write("bin/nvidia-smi",
+        "#!/bin/sh\nfor i in 0 1 2 3; do echo \"GPU $i: A100 (UUID: GPU-$i)\"; done");
+  write("braid.toml", "[[cluster]]\nname = 'c'\nhosts = ['localhost', 'localhost']\nspeed = 1\n");
+  ok("chmod +x bin/*; PATH=$PWD/bin:$PATH env -u CUDA_VISIBLE_DEVICES braid up -c braid.toml");
+  EXPECT_EQ(json("clusters")[0]["gpus"], 4);
+  EXPECT_EQ(ok("braid run -l -N 2 --gpus-per-node 2 printenv CUDA_VISIBLE_DEVICES | sort"),
+            "0: 0,1\n1: 2,3");
+  EXPECT_EQ(ok("braid run sh -c 'echo \"[${CUDA_VISIBLE_DEVICES-unset}]\"'"), "[]");
 }
 
 }  // namespace

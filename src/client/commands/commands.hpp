@@ -13,6 +13,9 @@ int reload(Invocation& call);
 // submit.cpp
 int submit(Invocation& call);
 
+// run.cpp
+int run(Invocation& call);
+
 // jobs.cpp
 int queue(Invocation& call);
 int show(Invocation& call);

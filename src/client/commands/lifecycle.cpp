@@ -2,36 +2,56 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <thread>
 
 #include "client/commands/commands.hpp"
 #include "client/launcher.hpp"
 #include "common/base/failure.hpp"
 #include "common/base/text.hpp"
+#include "common/site/slurm_allocation.hpp"
 
 namespace braid::commands {
 namespace {
 
-/// Why mpirun ended, from what it logged: the root's own line, or else the launcher's first words.
-std::string cause_in(const std::string& log, const RunDirectory& directory, int status) {
+using namespace std::chrono_literals;
+
+/// Fails with the root's own line, if the log has one.
+void find_refusal(const std::string& log) {
   constexpr std::string_view marker = "braidd: ";
-  std::string first;
   for (const auto& line : split(log, '\n')) {
-    if (line.starts_with(marker)) return line.substr(marker.size());
-    if (first.empty() && !line.starts_with("---")) first = trim(line);
+    if (line.starts_with(marker)) throw Failure(line.substr(marker.size()));
   }
-  return fmt::format("mpirun {} ({}); {} has all that it said", describe_end(status), first,
-                     directory.log().string());
 }
 
-Connection await_root(const RunDirectory& directory, pid_t launcher, off_t log_start) {
-  for (;; std::this_thread::sleep_for(std::chrono::milliseconds{2})) {
-    if (auto root = Connection::try_open(directory)) return std::move(*root);
-    int status = 0;
-    if (::waitpid(launcher, &status, WNOHANG) != launcher) continue;
+Connection await_root(const Site& site, const RunDirectory& directory, pid_t launcher,
+                      off_t log_start) {
+  const auto read_log = [&] {
     const Descriptor log = open_file(directory.log(), O_RDONLY);
     ::lseek(log.get(), log_start, SEEK_SET);
-    throw Failure(cause_in(read_all(log.get(), 64 * mebibyte, "the log"), directory, status));
+    return read_all(log.get(), 64 * mebibyte, "the log");
+  };
+  const auto has_started = [&] { return read_log().find(world_started) != std::string::npos; };
+
+  auto suspect_from = std::chrono::steady_clock::now() + 5s;
+  for (;; std::this_thread::sleep_for(2ms)) {
+    if (auto root = Connection::try_open(directory); root && !root->is_relayed())
+      return std::move(*root);
+    if (int status = 0; ::waitpid(launcher, &status, WNOHANG) == launcher) {
+      find_refusal(read_log());
+      check_hosts(site, has_started);
+      throw launch_failure(read_log(), directory, status);
+    }
+    if (std::chrono::steady_clock::now() < suspect_from) continue;
+    suspect_from = std::chrono::steady_clock::time_point::max();
+    try {
+      check_hosts(site, has_started);
+    } catch (const Failure&) {
+      ::kill(launcher, SIGTERM);
+      await_exit(launcher, 3s);
+      ::kill(-launcher, SIGKILL);
+      throw;
+    }
   }
 }
 
@@ -43,7 +63,12 @@ int up(Invocation& call) {
                                "the site file (default: the last one, else this machine)", given)});
   const RunDirectory directory = call.directory();
   const auto site_file = directory.site_file(given);
-  const Site site = site_file ? read_site_file(*site_file) : Site{};
+  Site site = site_file ? read_site_file(*site_file) : Site{};
+  take_allocated_hosts(site);
+  if (const auto other = Connection::try_open(directory); other && other->is_relayed()) {
+    fail("this host is already part of a site that runs in {} on another; choose another --dir",
+         directory.path().string());
+  }
   directory.create();
   std::ignore = directory.lock();  // fails at once if a scheduler is there
 
@@ -51,7 +76,7 @@ int up(Invocation& call) {
   const Descriptor log = open_file(directory.log(), O_WRONLY | O_CREAT | O_APPEND);
   const off_t log_start = ::lseek(log.get(), 0, SEEK_END);
   launcher.descriptors = {-1, log.get(), log.get()};
-  Connection root = await_root(directory, spawn(launcher), log_start);
+  Connection root = await_root(site, directory, spawn(launcher), log_start);
 
   const auto nodes = root.ask(ListNodes{});
   std::int64_t cores = 0;
@@ -70,8 +95,13 @@ int reload(Invocation& call) {
   Reload request;
   call.parse_only({text_option("config", 'c', "FILE", "the site file (default: the present one)",
                                request.file)});
-  if (!request.file.empty()) request.file = std::filesystem::absolute(request.file);
-  call.connect().ask(request);
+  Connection root = call.connect();
+  if (!request.file.empty()) {
+    if (root.is_relayed())
+      fail("the site was started on another host, which reads the file; run this there");
+    request.file = std::filesystem::absolute(request.file);
+  }
+  root.ask(request);
   return 0;
 }
 
@@ -79,7 +109,9 @@ int down(Invocation& call) {
   StopSite request;
   call.parse_only({flag_option("keep-jobs", 0, "leave running jobs running, for the next braid up",
                                request.keep_jobs)});
-  const Stopped stopped = call.connect().ask(request);
+  Connection root = call.connect();
+  if (root.is_relayed()) fail("the site was started on another host; run braid down there");
+  const Stopped stopped = root.ask(request);
   await_exit(stopped.last_process, std::chrono::seconds{10});
   fmt::print(
       "Braid is down{}{}.\n",

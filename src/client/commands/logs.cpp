@@ -1,4 +1,3 @@
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <map>
@@ -6,21 +5,43 @@
 
 #include "client/commands/commands.hpp"
 #include "client/render.hpp"
-#include "common/base/failure.hpp"
+#include "common/os/process.hpp"
+#include "common/protocol/files.hpp"
 
 namespace braid::commands {
 namespace {
 
-/// Prints what the file holds beyond `offset`, and moves `offset` on.
-void print_from(const std::string& path, off_t& offset) {
-  const Descriptor file = open_file(path, O_RDONLY | O_NONBLOCK);
-  std::vector<char> block(64 * kibibyte);
-  while (const auto size = ::pread(file.get(), block.data(), block.size(), offset)) {
-    if (size < 0) fail_errno("cannot read " + path);
-    write_all(STDOUT_FILENO, {block.data(), static_cast<std::size_t>(size)}, "the output");
-    offset += size;
+/// Prints files as they grow, from whichever hosts they are on.
+class Follower {
+ public:
+  explicit Follower(std::string door) : door_(std::move(door)) {}
+
+  void print_news(const OutputFile& file) {
+    for (Bytes& offset = printed_[file.path];;) {
+      const FilePiece piece = read(file.host, {file.path, offset});
+      // A job that has only just been placed has yet to make its file.
+      any_exists_ |= piece.exists;
+      if (piece.bytes.empty()) return;
+      write_all(STDOUT_FILENO, piece.bytes, "the output");
+      offset += std::ssize(piece.bytes);
+    }
   }
-}
+
+  [[nodiscard]] bool any_exists() const { return any_exists_; }
+
+ private:
+  FilePiece read(const std::string& host, const ReadFile& request) {
+    if (host == host_name()) return piece_of(request);
+    constexpr std::size_t most_calls = 64;
+    if (calls_.size() == most_calls && !calls_.contains(host)) calls_.erase(calls_.begin());
+    return calls_.try_emplace(host, door_, host_station(host)).first->second.ask(request);
+  }
+
+  std::string door_;
+  std::map<std::string, FileCall> calls_;
+  std::map<std::string, Bytes> printed_;
+  bool any_exists_ = false;
+};
 
 }  // namespace
 
@@ -33,19 +54,18 @@ int logs(Invocation& call) {
                flag_option("error", 'e', "print the job's error file instead", request.errors)},
               1, 1)
           .front();
+
   Connection root = call.connect();
-  std::map<std::string, off_t> printed;
+  Follower follower(root.door());
   for (;; std::this_thread::sleep_for(std::chrono::milliseconds{100})) {
     const JobView job = root.ask(ShowJob{request.job}).view;
     const auto files = root.ask(request);
-    for (const auto& file : files) {
-      // A job that has only just been placed has yet to make its file.
-      if (std::filesystem::exists(file)) print_from(file, printed[file]);
-    }
+    for (const OutputFile& file : files) follower.print_news(file);
     if (follow && !has_ended(job.state)) continue;
-    if (!printed.empty() || job.state == State::Running) return 0;
+    if (follower.any_exists() || job.state == State::Running) return 0;
     if (!files.empty())
-      fail("there is no file {} on this host; {}", files.front(), verdict_on(job));
+      fail("there is no file {} on host {}; {}", files.front().path, files.front().host,
+           verdict_on(job));
     fail("there is no output, since {}{}", verdict_on(job),
          has_ended(job.state) ? "" : "; -f waits for it");
   }

@@ -3,6 +3,7 @@
 #include "client/commands/commands.hpp"
 #include "client/render.hpp"
 #include "client/submit/submission.hpp"
+#include "client/submit/survey.hpp"
 #include "common/base/failure.hpp"
 #include "common/base/text.hpp"
 #include "common/hpl/input.hpp"
@@ -108,6 +109,7 @@ Submission hpl_job(const HplInput& input, const Arena& arena, const RunDirectory
                                          .request = request_for(input),
                                          .clusters = {node.cluster},
                                          .directory = folder,
+                                         .staging = Staging{.in = {"HPL.dat"}},
                                          .command = {"hpl"},
                                          .output = "HPL.out"},
                                         std::string(hpl_script));
@@ -121,7 +123,7 @@ Submission hpl_job(const HplInput& input, const Arena& arena, const RunDirectory
 
 std::vector<ProbeView> run_hpl(Connection& root, Submission job, std::string_view cluster) {
   const std::string output = job.spec.directory + "/" + job.spec.output;
-  const JobId id = root.ask(SubmitJob{std::move(job)});
+  const JobId id = submit_job(root, std::move(job));
   fmt::print(stderr, "Running HPL on {} as job {}.\n", cluster, number(id));
   root.ask(WaitForJobs{{{id}}});
   const JobView ended = root.ask(ShowJob{{id}}).view;

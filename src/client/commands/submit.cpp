@@ -4,6 +4,7 @@
 #include "client/render.hpp"
 #include "client/submit/job_options.hpp"
 #include "client/submit/submission.hpp"
+#include "client/submit/survey.hpp"
 #include "common/base/failure.hpp"
 #include "common/base/text.hpp"
 #include "common/job/task_set.hpp"
@@ -99,12 +100,13 @@ int submit(Invocation& call) {
   spec.command = std::move(command);
 
   Connection root = call.connect();
+  Submission submission = submission_from_here(std::move(spec), std::move(script), exported);
   if (test_only) {
-    fmt::print("{}", render(root.ask(TryJob{std::move(spec)}), call.wants_json()));
+    TryJob request{std::move(submission.spec)};
+    fmt::print("{}", render(ask_surveyed(root, request, request.spec), call.wants_json()));
     return 0;
   }
-  const JobId id =
-      root.ask(SubmitJob{submission_from_here(std::move(spec), std::move(script), exported)});
+  const JobId id = submit_job(root, std::move(submission));
   fmt::print("{}\n", number(id));
   if (!wait) return 0;
   std::fflush(stdout);

@@ -144,6 +144,12 @@ std::vector<Option> job_options(JobDraft& draft) {
   return options;
 }
 
+int gpus_on_each(int gpus, int nodes) {
+  if (gpus % nodes != 0)
+    fail("--gpus {} does not divide among {} nodes; give --gpus-per-node", gpus, nodes);
+  return gpus / nodes;
+}
+
 void JobDraft::keep_size_of(const JobSpec& old) {
   const Request& was = old.request;
   const bool was_free = was.least_nodes == 1 && was.most_nodes == was.tasks;
@@ -178,11 +184,7 @@ JobSpec JobDraft::finish() && {
       request.least_nodes =
           std::max(request.least_nodes, static_cast<int>((all_tasks + per_node - 1) / per_node));
     if (*gpus > 0) request.most_nodes = request.least_nodes;
-    if (*gpus % request.least_nodes != 0) {
-      fail("--gpus {} does not divide among {} nodes; give --gpus-per-node", *gpus,
-           request.least_nodes);
-    }
-    request.gpus = *gpus / request.least_nodes;
+    request.gpus = gpus_on_each(*gpus, request.least_nodes);
   }
   return std::move(spec);
 }

@@ -21,6 +21,9 @@ struct JobDraft {
   JobSpec finish() &&;
 };
 
+/// Fails unless they divide evenly.
+int gpus_on_each(int gpus, int nodes);
+
 /// The one table of job options. They write to `draft`.
 std::vector<Option> job_options(JobDraft& draft);
 

@@ -41,13 +41,25 @@ Environment exported_environment(std::string_view list) {
   return chosen;
 }
 
+/// Inputs are read when the job starts, so an earlier job may yet make them.
+void check_inputs(const JobSpec& spec) {
+  if (!spec.staging || !spec.dependency.empty() || spec.held || spec.begin) return;
+  for (const std::string& path : spec.staging->in) {
+    if (path.find('%') != std::string::npos || !matches_of(path, spec.directory).empty()) continue;
+    fail("--stage-in: there is no {}", (std::filesystem::path(spec.directory) / path).string());
+  }
+}
+
 }  // namespace
 
 Submission submission_from_here(JobSpec spec, std::string script, std::string_view exported) {
-  if (!spec.directory.starts_with('/')) {
+  spec.origin = host_name();
+  spec.any_namesake = spec.directory.starts_with('/');
+  if (!spec.any_namesake) {
     spec.directory =
         spec.directory.empty() ? working_directory() : working_directory() / spec.directory;
   }
+  check_inputs(spec);
   spec.umask = static_cast<int>(::umask(0));
   ::umask(spec.umask);
   return {.spec = std::move(spec),

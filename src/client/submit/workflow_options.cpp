@@ -58,6 +58,24 @@ std::vector<std::string> parse_node_list(Text text) {
   return text.find('[') == std::string::npos ? split(text, ',') : expand_hosts(text);
 }
 
+Staging& staging_of(JobSpec& spec) { return spec.staging ? *spec.staging : spec.staging.emplace(); }
+
+void add_paths(std::vector<std::string>& paths, Text list) {
+  for (const std::string& path : split(list, ',')) {
+    if (trim(path).empty()) fail("a path is missing; write them as in data.txt,inputs/");
+    if (std::ranges::count(paths, trim(path)) == 0) paths.emplace_back(trim(path));
+  }
+}
+
+void add_results(Staging& staging, Text list) {
+  add_paths(staging.out, list);
+  for (const std::filesystem::path path : staging.out) {
+    if (path.is_relative() && std::ranges::count(path, "..") == 0) continue;
+    fail("{} is outside the job's folder; give a path within it, with no leading / and no ..",
+         path.string());
+  }
+}
+
 }  // namespace
 
 std::vector<Option> workflow_options(JobDraft& draft) {
@@ -86,6 +104,12 @@ std::vector<Option> workflow_options(JobDraft& draft) {
        }},
       text_option("export", 0, "LIST", "its environment: ALL, NONE, or names and NAME=value",
                   draft.exported),
+      {"stage-in", 0, "PATH,...", "copy these to a folder on its nodes, and run it there",
+       [&](Text text) { add_paths(staging_of(spec).in, text); }},
+      {"stage-out", 0, "PATH,...", "run it in such a folder, and copy these back",
+       [&](Text text) { add_results(staging_of(spec), text); }},
+      {"stage", 0, "", "run it in such a folder, and copy back only its output",
+       [&](Text) { staging_of(spec); }},
       {"constraint", 'C', "FEATURES", "run only on nodes with these, as in avx512f",
        [&](Text text) { spec.constraint = parse_constraint(text); }},
       {"nodelist", 'w', "NODES", "run on these nodes",

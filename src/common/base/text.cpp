@@ -64,6 +64,11 @@ std::string join(const std::vector<std::string>& pieces, std::string_view separa
   return fmt::format("{}", fmt::join(pieces.begin(), pieces.end(), separator));
 }
 
+std::string last_line_of(std::string_view text) {
+  text = trim(text);
+  return split(text.substr(text.size() - std::min<std::size_t>(text.size(), 200)), '\n').back();
+}
+
 std::string plain_text(std::string bytes) {
   if (bytes.find('\0') != std::string::npos) {
     fail("this is binary or UTF-16, not UTF-8 text; save it as UTF-8");

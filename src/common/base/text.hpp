@@ -21,6 +21,9 @@ std::vector<std::string> words(std::string_view text);
 
 std::string join(const std::vector<std::string>& pieces, std::string_view separator);
 
+/// The last line that is not blank, or its last 200 bytes.
+std::string last_line_of(std::string_view text);
+
 /// A text file without its byte-order mark and with LF line ends. Fails if it is not text.
 std::string plain_text(std::string bytes);
 

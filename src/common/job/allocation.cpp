@@ -9,7 +9,7 @@ namespace {
 int divided_up(int whole, int divisor) { return ((whole - 1) / divisor) + 1; }
 
 Part part_on(const Opening& opening, int skipped, int count, int tasks, const Request& request) {
-  Resources need = need_on(opening.capacity, request, tasks);
+  Resources need = need_on(opening.capacity, request, tasks, opening.diskless);
   // Most jobs that name no scratch use none, so they make do with what is left.
   if (!request.scratch) need.scratch = std::clamp<Bytes>(opening.room.scratch, 0, need.scratch);
   return {opening.first + skipped, count, tasks, need};
@@ -84,16 +84,23 @@ Resources total_of(const Allocation& allocation) {
   return total;
 }
 
-int tasks_within(const Resources& room, const Resources& capacity, const Request& request) {
+int tasks_within(const Resources& room, const Resources& capacity, const Request& request,
+                 bool diskless) {
   if (room.cores < request.cores_per_task || room.gpus < request.gpus) return 0;
   if (request.scratch > room.scratch || (request.exclusive && room != capacity)) return 0;
-
+  Bytes memory = room.memory;
+  if (diskless && request.scratch) {
+    if (request.scratch > memory) return 0;
+    // Only a job that names its memory needs all of it beside its scratch on an idle node.
+    const bool is_named = request.memory > 0 || request.memory_per_core;
+    if (is_named || memory < capacity.memory) memory -= *request.scratch;
+  }
   std::int64_t cores = room.cores;
   if (request.memory) {
-    if ((request.memory == 0 ? capacity.memory : request.memory) > room.memory) return 0;
+    if ((request.memory == 0 ? capacity.memory : request.memory) > memory) return 0;
   } else if (const Bytes each =
                  request.memory_per_core.value_or(capacity.memory / capacity.cores)) {
-    cores = std::clamp<std::int64_t>(room.memory / each, 0, cores);
+    cores = std::clamp<std::int64_t>(memory / each, 0, cores);
   }
   return static_cast<int>(std::min<std::int64_t>(cores / request.cores_per_task,
                                                  request.tasks_per_node.value_or(request.tasks)));

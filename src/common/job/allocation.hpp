@@ -30,10 +30,12 @@ struct Opening {
   Resources capacity;
   Resources room;
   std::int64_t idle_cores = 0;  ///< Of two openings that are as good, the less idle is taken.
+  bool diskless = false;
 };
 
 /// How many of the request's tasks fit in `room`, on a node of this capacity.
-int tasks_within(const Resources& room, const Resources& capacity, const Request& request);
+int tasks_within(const Resources& room, const Resources& capacity, const Request& request,
+                 bool diskless = false);
 
 /// Takes as few nodes as the request allows, sparing those with GPUs and those with more room.
 /// The result is empty if the job does not fit.

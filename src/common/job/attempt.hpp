@@ -56,6 +56,7 @@ struct Outcome {
   Time end;
   Consumption consumed;
   std::optional<Fault> fault;
+  bool results_kept = false;  ///< On the node, since they could not be staged out.
 };
 
 }  // namespace braid

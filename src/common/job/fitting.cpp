@@ -12,6 +12,7 @@ constexpr std::size_t most_horizons = 8;
 
 bool is_open(const NodeKind& kind, Time start, Time end) {
   return std::ranges::none_of(kind.closed, [&](const Window& window) {
+    if (window.is_the_end) return end != never && end > window.from;
     return window.until == never || (start < window.until && end > window.from);
   });
 }
@@ -30,8 +31,9 @@ std::optional<Fit> Offer::fit_on(const NodeRuns& runs, const Demand& demand, Tim
       const std::optional<Resources> free = kind.speed >= speed ? room_in(run, end) : std::nullopt;
       if (!free) continue;
       const Resources room = least_of(*free, demand.most);
-      if (const int tasks = tasks_within(room, kind.capacity, demand.request)) {
-        openings.push_back({run.first, run.count, tasks, kind.capacity, room, run.free.cores});
+      if (const int tasks = tasks_within(room, kind.capacity, demand.request, kind.diskless)) {
+        openings.push_back(
+            {run.first, run.count, tasks, kind.capacity, room, run.free.cores, kind.diskless});
       }
     }
     Allocation nodes = allocate(std::move(openings), demand.request);

@@ -21,7 +21,7 @@ State state_named(std::string_view name) {
   return static_cast<State>(found - state_names.begin());
 }
 
-Resources need_on(const Resources& capacity, const Request& request, int tasks) {
+Resources need_on(const Resources& capacity, const Request& request, int tasks, bool diskless) {
   Resources need = request.exclusive ? capacity : Resources{};
   need.cores = std::max(need.cores, std::int64_t{tasks} * request.cores_per_task);
   const auto part = [&](Bytes whole) {
@@ -32,6 +32,9 @@ Resources need_on(const Resources& capacity, const Request& request, int tasks) 
                              : part(capacity.memory);
   const Bytes memory = request.memory == 0 ? capacity.memory : request.memory.value_or(by_cores);
   need.memory = std::max(need.memory, memory);
+  if (diskless)
+    need.memory +=
+        std::min(request.scratch.value_or(0), std::max<Bytes>(0, capacity.memory - need.memory));
   need.scratch = std::max(need.scratch, request.scratch.value_or(part(capacity.scratch)));
   need.gpus = std::max<std::int64_t>(need.gpus, request.gpus);
   return need;

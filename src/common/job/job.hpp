@@ -57,8 +57,10 @@ BOOST_DESCRIBE_STRUCT(Request, (),
                       (tasks, cores_per_task, least_nodes, most_nodes, tasks_per_node, memory,
                        memory_per_core, scratch, gpus, exclusive, time_limit))
 
-/// What so many of the request's tasks hold on a node of this capacity.
-Resources need_on(const Resources& capacity, const Request& request, int tasks);
+/// What so many of the request's tasks hold on a node of this capacity. On a `diskless` one, the
+/// scratch space that they name takes memory too.
+Resources need_on(const Resources& capacity, const Request& request, int tasks,
+                  bool diskless = false);
 
 /// A signal that tells a job that its time limit is near.
 struct Warning {
@@ -77,6 +79,21 @@ struct MailRequest {
   bool operator==(const MailRequest&) const = default;
 };
 BOOST_DESCRIBE_STRUCT(MailRequest, (), (user, on_begin, on_end, on_fail))
+
+/// A job that works in a folder of its own on its nodes. The paths may hold wildcards and an output
+/// name's patterns.
+struct Staging {
+  std::vector<std::string> in;
+  std::vector<std::string> out;
+};
+BOOST_DESCRIBE_STRUCT(Staging, (), (in, out))
+
+/// Which clusters do not see a job's directory as its submitter does.
+struct Visibility {
+  std::vector<std::string> missing;
+  std::vector<std::string> namesakes;  ///< They have another directory at that path.
+};
+BOOST_DESCRIBE_STRUCT(Visibility, (), (missing, namesakes))
 
 /// The store keeps this by field name: add fields freely, but never rename one.
 struct JobSpec {
@@ -97,7 +114,14 @@ struct JobSpec {
   std::optional<Warning> warning;
   MailRequest mail;
   bool each_line = false;  ///< Whether task n runs line n of the script.
+  std::string origin;      ///< The host from which it was submitted.
+  std::string caller;      ///< The socket there of the `braid run` that waits for it, if one does.
+  bool terminal = false;   ///< Whether that runs a shell, which leaves the job's cores to steps.
   std::string directory;
+  bool any_namesake =
+      false;  ///< Whether the directory was named in full, and so may be a node's own.
+  Visibility visibility;
+  std::optional<Staging> staging;
   std::vector<std::string> command;  ///< With a script, its path and its arguments.
   std::string output;                ///< A pattern; empty for the default.
   std::string error;                 ///< A pattern; empty to join the output.
@@ -107,7 +131,8 @@ struct JobSpec {
 BOOST_DESCRIBE_STRUCT(JobSpec, (),
                       (name, account, request, clusters, array, throttle, requeue, preemptible,
                        constraint, nodelist, exclude, dependency, begin, held, warning, mail,
-                       each_line, directory, command, output, error, umask, notes))
+                       each_line, origin, caller, terminal, directory, any_namesake, visibility,
+                       staging, command, output, error, umask, notes))
 
 /// All that a node needs to run a job.
 struct Submission {

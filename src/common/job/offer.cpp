@@ -28,7 +28,7 @@ void Offer::set_nodes(const std::vector<NodeGroup>& groups) {
     if (index == std::ssize(fresh.kinds_)) {
       fresh.kinds_.push_back(kind);
       fresh.out_of_service_.push_back(kind.speed == 0 ||
-                                      std::ranges::count(kind.closed, never, &Window::until) > 0);
+                                      std::ranges::count(kind.closed, Window{}) > 0);
       for (const Window& window : kind.closed) {
         if (window.until != never) fresh.reopenings_.push_back(window.until);
       }

@@ -31,6 +31,7 @@ Time end_of(Time start, std::optional<Duration> limit);
 struct Window {
   Time from;
   Time until = never;
+  bool is_the_end = false;  ///< Of the site. Until then, a job with no limit takes its chance.
 
   bool operator==(const Window&) const = default;
 };
@@ -39,6 +40,7 @@ struct NodeKind {
   Resources capacity;
   double speed = 0;  ///< Zero for a node that is down.
   std::vector<Window> closed;
+  bool diskless = false;  ///< Whether its scratch space is in memory.
 
   bool operator==(const NodeKind&) const = default;
 };

@@ -34,8 +34,12 @@ std::optional<std::string> field(char letter, int width, const Fields& of) {
   }
 }
 
-std::string expand(std::string_view pattern, const Fields& fields) {
-  std::string path = pattern.starts_with('/') ? "" : fields.spec.directory + "/";
+}  // namespace
+
+std::string expand_patterns(std::string_view pattern, const JobSpec& spec, std::string_view user,
+                            const AttemptId& attempt, std::string_view node) {
+  const Fields fields{spec, user, attempt, node};
+  std::string path;
   for (std::size_t at = 0; at < pattern.size(); ++at) {
     const auto letter = pattern[at] == '%' ? pattern.find_first_not_of("0123456789", at + 1)
                                            : std::string_view::npos;
@@ -50,13 +54,14 @@ std::string expand(std::string_view pattern, const Fields& fields) {
   return path;
 }
 
-}  // namespace
-
 OutputPaths output_paths(const JobSpec& spec, std::string_view user, const AttemptId& attempt,
                          std::string_view node) {
-  const Fields fields{spec, user, attempt, node};
-  const std::string output = expand(spec.output.empty() ? "braid-%j.out" : spec.output, fields);
-  return {output, spec.error.empty() ? output : expand(spec.error, fields)};
+  const auto expand = [&](std::string_view pattern) {
+    return (pattern.starts_with('/') ? "" : spec.directory + "/") +
+           expand_patterns(pattern, spec, user, attempt, node);
+  };
+  const std::string output = expand(spec.output.empty() ? "braid-%j.out" : spec.output);
+  return {output, spec.error.empty() ? output : expand(spec.error)};
 }
 
 }  // namespace braid

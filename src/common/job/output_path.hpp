@@ -15,4 +15,8 @@ struct OutputPaths {
 OutputPaths output_paths(const JobSpec& spec, std::string_view user, const AttemptId& attempt,
                          std::string_view node);
 
+/// Fills in the same patterns in any path.
+std::string expand_patterns(std::string_view pattern, const JobSpec& spec, std::string_view user,
+                            const AttemptId& attempt, std::string_view node);
+
 }  // namespace braid

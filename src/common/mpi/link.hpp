@@ -31,10 +31,11 @@ struct RankAddress {
   int port = 0;
 };
 
-/// The two communicators that a rank may be in.
+/// The communicators that a rank may be in.
 enum class Circle : std::uint8_t {
   Leaders,  ///< The root is its rank 0, and the leader of cluster i is rank i + 1.
   Cluster,  ///< Node i is its rank i, and the leader is rank 0.
+  World,    ///< Every rank, for calls.
 };
 
 class Link {
@@ -71,7 +72,7 @@ class Link {
   int doorbell_;
   Timer poll_timer_;
   Duration poll_delay_;
-  std::array<std::unique_ptr<Ring>, 2> rings_;
+  std::array<std::unique_ptr<Ring>, 3> rings_;
 };
 
 }  // namespace braid

@@ -2,12 +2,14 @@
 
 #include <unistd.h>
 
-#include <boost/mpi/collectives/broadcast.hpp>
-#include <boost/mpi/collectives/gather.hpp>
 #include <boost/mpi/communicator.hpp>
 #include <boost/mpi/environment.hpp>
+#include <boost/serialization/string.hpp>
+#include <set>
 
+#include "common/mpi/reachability.hpp"
 #include "common/os/process.hpp"
+#include "common/protocol/calls.hpp"
 #include "common/protocol/serialization.hpp"
 
 namespace braid {
@@ -16,6 +18,14 @@ namespace braid {
 struct Briefing {
   std::optional<Plan> plan;
   std::vector<RankAddress> addresses;
+};
+
+struct Beacons {
+  std::vector<Beacon> by_rank;
+};
+
+struct Unreached {
+  std::vector<std::size_t> ranks;
 };
 
 namespace {
@@ -41,6 +51,61 @@ bool choose_transport() {
   return all_ranks_are_here();
 }
 
+// Until every pair of hosts is known to connect, a rank speaks to the root alone, and speaks first.
+// A collective would pass messages between any two, and could hang.
+
+template <class Value>
+std::vector<Value> to_root(const boost::mpi::communicator& world, const Value& own) {
+  if (world.rank() != 0) {
+    world.send(0, 0, own);
+    return {};
+  }
+  std::vector<Value> all(world.size(), own);
+  for (int rank = 1; rank < world.size(); ++rank) world.recv(rank, 0, all[rank] = {});
+  return all;
+}
+
+template <class Value>
+void from_root(const boost::mpi::communicator& world, Value& value) {
+  if (world.rank() != 0) world.recv(0, 0, value = {});
+  for (int rank = 1; world.rank() == 0 && rank < world.size(); ++rank) world.send(rank, 0, value);
+}
+
+/// Each rank tries those that follow it: on most sites, all the others.
+std::vector<Unreached> try_connections(const boost::mpi::communicator& world) {
+  constexpr int most_tried = 512;
+  const auto [listener, own] = light_beacon();
+  Beacons all{to_root(world, own)};
+  from_root(world, all);
+
+  auto& beacons = all.by_rank;
+  std::ranges::rotate(beacons, beacons.begin() + world.rank());
+  beacons.resize(std::min(world.size(), most_tried + 1));
+  Unreached unreached{unreachable(beacons, own)};
+  for (std::size_t& rank : unreached.ranks) rank = (rank + world.rank()) % world.size();
+
+  auto everyone = to_root(world, unreached);
+  from_root(world, unreached);  // only now may the beacons go out
+  return everyone;
+}
+
+std::vector<Post> posts_of(const Layout& layout, const std::vector<RankReport>& ranks) {
+  std::vector<Post> posts;
+  std::map<std::string, int> seen;
+  posts.reserve(ranks.size());
+  for (const RankReport& rank : ranks) posts.push_back({.host = rank.host});
+  for (const ClusterLayout& cluster : layout) {
+    for (const NodeLayout& node : cluster.nodes)
+      posts[node.rank] = {node_station(node.name), node.host, true};
+  }
+  posts.front().station = root_station;
+  for (Post& post : posts) {
+    if (post.station.empty())
+      post.station = fmt::format("login {} on {}", ++seen[post.host], post.host);
+  }
+  return posts;
+}
+
 }  // namespace
 
 struct World::Parts {
@@ -49,6 +114,7 @@ struct World::Parts {
   boost::mpi::communicator world;
   Doorbell doorbell = Doorbell::open(one_machine);
   std::vector<RankAddress> addresses;
+  std::vector<Unreached> unreached;
 };
 
 World::World() : parts_(std::make_unique<Parts>()) {}
@@ -59,49 +125,71 @@ World::~World() {
   if (std::uncaught_exceptions() > 0) std::ignore = parts_.release();
 }
 
-bool World::is_root() const { return parts_->world.rank() == 0; }
+int World::rank() const { return parts_->world.rank(); }
 
 std::vector<RankReport> World::gather(const Hardware& hardware) {
   const RankReport own{host_name(), ::getpid(), parts_->doorbell.port, hardware};
-  std::vector<RankReport> ranks;
-  boost::mpi::gather(parts_->world, own, ranks, 0);
-  return ranks;
+  if (!parts_->one_machine) parts_->unreached = try_connections(parts_->world);
+  return to_root(parts_->world, own);
+}
+
+void World::check_reach(const std::vector<RankReport>& ranks) const {
+  std::set<std::pair<std::string, std::string>> pairs;
+  for (std::size_t from = 0; from < parts_->unreached.size(); ++from) {
+    for (const std::size_t to : parts_->unreached[from].ranks)
+      pairs.emplace(ranks[from].host, ranks[to].host);
+  }
+  if (pairs.empty()) return;
+  const auto& [from, to] = *pairs.begin();
+  const bool mutual = pairs.contains({to, from});
+  const std::size_t others = pairs.size() - (mutual ? 2 : 1);
+  fail(
+      "host {} cannot reach host {}{}{}; all hosts of a site must be able to open TCP connections "
+      "to each other, so mend the route or the firewall, or leave one out",
+      from, to, mutual ? ", nor the other way" : "",
+      others > 0 ? fmt::format(" (and {} more such cases)", others) : "");
 }
 
 std::optional<Plan> World::share(std::optional<Plan> plan, const std::vector<RankReport>& ranks) {
   Briefing briefing{std::move(plan)};
-  if (briefing.plan) briefing.plan->one_machine = parts_->one_machine;
+  if (briefing.plan) {
+    briefing.plan->posts = posts_of(briefing.plan->layout, ranks);
+    briefing.plan->one_machine = parts_->one_machine;
+  }
   for (const auto& rank : ranks) {
     briefing.addresses.push_back(
         {parts_->one_machine ? "127.0.0.1" : rank.host, rank.doorbell_port});
   }
-  boost::mpi::broadcast(parts_->world, briefing, 0);
+  from_root(parts_->world, briefing);
   parts_->addresses = std::move(briefing.addresses);
   return std::move(briefing.plan);
 }
 
-Seat World::seat(const Plan& plan) const {
-  for (std::size_t cluster = 0;; ++cluster) {
-    const auto& nodes = plan.layout.at(cluster).nodes;
-    const auto own = std::ranges::find(nodes, parts_->world.rank(), &NodeLayout::rank);
-    if (own != nodes.end()) return {cluster, static_cast<std::size_t>(own - nodes.begin())};
+std::optional<Seat> World::seat(const Plan& plan) const {
+  for (std::size_t cluster = 0; cluster < plan.layout.size(); ++cluster) {
+    const auto& nodes = plan.layout[cluster].nodes;
+    const auto own = std::ranges::find(nodes, rank(), &NodeLayout::rank);
+    if (own != nodes.end()) return Seat{cluster, static_cast<std::size_t>(own - nodes.begin())};
   }
+  return std::nullopt;
 }
 
 std::unique_ptr<Link> World::split(const Plan& plan, Reactor& reactor) {
-  const Seat own = is_root() ? Seat{} : seat(plan);
-  const int colour = is_root() ? 0 : static_cast<int>(own.cluster) + 1;
-  const auto cluster = parts_->world.split(colour, static_cast<int>(own.node));
-  const auto leaders = parts_->world.split(own.node == 0 ? 0 : 1, colour);
+  const std::optional<Seat> own = seat(plan);
+  const bool leads = own ? own->node == 0 : is_root();
+  const int colour = own ? static_cast<int>(own->cluster) + 1 : 0;
+  const auto cluster = parts_->world.split(colour, own ? static_cast<int>(own->node) : 0);
+  const auto leaders = parts_->world.split(leads ? 0 : 1, colour);
 
   auto link = std::make_unique<Link>(reactor, std::move(parts_->doorbell));
-  if (!is_root()) {
+  link->join(Circle::World, parts_->world, parts_->addresses);
+  if (own) {
     std::vector<RankAddress> nodes;
-    for (const auto& node : plan.layout[own.cluster].nodes)
+    for (const auto& node : plan.layout[own->cluster].nodes)
       nodes.push_back(parts_->addresses[node.rank]);
     link->join(Circle::Cluster, cluster, std::move(nodes));
   }
-  if (own.node == 0) {
+  if (leads) {
     std::vector<RankAddress> heads{parts_->addresses.front()};
     for (const auto& each : plan.layout)
       heads.push_back(parts_->addresses[each.nodes.front().rank]);

@@ -9,10 +9,19 @@
 
 namespace braid {
 
+/// What a rank is to the calls that pass through it.
+struct Post {
+  std::string station;
+  std::string host;
+  bool runs_jobs = false;
+};
+
 /// What the root tells every rank.
 struct Plan {
   Layout layout;
-  std::string site_id;  ///< Names the keepers' sockets, so that a new world finds them again.
+  std::string site_id;      ///< Names the keepers' sockets, so that a new world finds them again.
+  std::string door;         ///< The socket at which each host takes commands.
+  std::vector<Post> posts;  ///< By rank.
   bool one_machine = false;
 };
 
@@ -29,15 +38,20 @@ class World {
   World(const World&) = delete;
   World& operator=(const World&) = delete;
 
-  [[nodiscard]] bool is_root() const;
+  [[nodiscard]] int rank() const;
+  [[nodiscard]] bool is_root() const { return rank() == 0; }
 
   /// Gives the root every rank's report. Other ranks get none.
   std::vector<RankReport> gather(const Hardware& hardware);
 
+  /// For the root, after `gather`: fails, and names a pair, unless the hosts can reach each other.
+  void check_reach(const std::vector<RankReport>& ranks) const;
+
   /// Gives every rank the root's plan. With none from the root, the world is to end.
   std::optional<Plan> share(std::optional<Plan> plan, const std::vector<RankReport>& ranks);
 
-  [[nodiscard]] Seat seat(const Plan& plan) const;
+  /// Nothing for the root and for a login host.
+  [[nodiscard]] std::optional<Seat> seat(const Plan& plan) const;
 
   /// Splits the world into one communicator for each cluster and one for the root and the leaders.
   std::unique_ptr<Link> split(const Plan& plan, Reactor& reactor);

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "common/base/units.hpp"
 
@@ -46,6 +47,29 @@ std::string read_kernel_file(const std::filesystem::path& path);
 
 void write_all(int fd, std::string_view bytes, std::string_view name);
 void write_file(const std::filesystem::path& path, std::string_view bytes);
+
+/// Up to 512 KiB from this offset on; nothing at the file's end.
+std::string read_piece(int fd, Bytes offset, std::string_view name);
+
+/// Opens a job's output to append to it, after making any missing folders.
+Descriptor open_output(const std::filesystem::path& path, bool keep);
+
+/// What a path with wildcards matches from `directory`, with no slash at the end. A file that has
+/// the very name comes before any wildcard.
+std::vector<std::filesystem::path> matches_of(const std::string& pattern,
+                                              const std::filesystem::path& directory);
+
+/// The space that all below a folder takes. This and `remove_tree` follow no link.
+Bytes tree_size(const std::filesystem::path& folder);
+void remove_tree(const std::filesystem::path& folder);
+
+void sync_file(const std::filesystem::path& path);
+
+/// A file with no name that holds these bytes, to be read from its start.
+Descriptor memory_file(std::string_view bytes = {});
+
+/// Lets this process open as many descriptors as it may, up to 65,536. Returns how many.
+std::size_t raise_descriptor_limit();
 
 /// Where a file is written before `publish` makes it `path`.
 std::filesystem::path draft_of(const std::filesystem::path& path);

@@ -39,7 +39,7 @@ std::vector<char*> pointers_to(const std::vector<std::string>& strings) {
 std::string program_of(const Command& command) {
   const std::string& name = command.arguments.front();
   if (name.find('/') != std::string::npos) return name;
-  for (const auto& folder : split(command.environment.get("PATH").value_or("/usr/bin:/bin"), ':')) {
+  for (const auto& folder : split(command.environment.search_path(), ':')) {
     std::string path = folder.starts_with('/') ? folder : command.directory + "/" + folder;
     path += "/" + name;
     if (::access(path.c_str(), X_OK) == 0 && !std::filesystem::is_directory(path)) return path;
@@ -74,8 +74,10 @@ std::filesystem::path scratch_root() {
 
 std::filesystem::path installed(std::string_view file) {
   static const auto prefix = [] {
-    const auto folder = std::filesystem::read_symlink("/proc/self/exe").parent_path();
-    return folder.filename() == "braid" ? folder.parent_path().parent_path() : folder.parent_path();
+    const std::string self = std::filesystem::read_symlink("/proc/self/exe");
+    const auto helpers = self.rfind("/libexec/braid/");
+    return helpers == std::string::npos ? std::filesystem::path(self).parent_path().parent_path()
+                                        : std::filesystem::path(self.substr(0, helpers + 1));
   }();
   return prefix / file;
 }
@@ -116,9 +118,17 @@ std::optional<std::string> Environment::get(std::string_view name) const {
   return std::nullopt;
 }
 
+std::string Environment::search_path() const {
+  return get("PATH").value_or("/usr/local/bin:/usr/bin:/bin");
+}
+
 void Environment::set(std::string_view name, std::string_view value) {
   erase(name);
   entries_.push_back(fmt::format("{}={}", name, value));
+}
+
+void Environment::set(std::string_view entry) {
+  set(entry.substr(0, entry.find('=')), entry.substr(entry.find('=') + 1));
 }
 
 void Environment::set_default(std::string_view name, std::string_view value) {
@@ -140,9 +150,10 @@ pid_t spawn(const Command& command) {
   ::posix_spawn_file_actions_init(&actions);
   const std::unique_ptr<posix_spawn_file_actions_t, int (*)(posix_spawn_file_actions_t*)> cleanup(
       &actions, ::posix_spawn_file_actions_destroy);
+  const char* blank = command.terminal.empty() ? "/dev/null" : command.terminal.c_str();
   int target = 0;
   for (const int source : command.descriptors) {
-    if (source < 0) ::posix_spawn_file_actions_addopen(&actions, target, "/dev/null", O_RDWR, 0);
+    if (source < 0) ::posix_spawn_file_actions_addopen(&actions, target, blank, O_RDWR, 0);
     if (source >= 0) ::posix_spawn_file_actions_adddup2(&actions, source, target);
     ++target;
   }
@@ -168,9 +179,24 @@ pid_t spawn(const Command& command) {
   return child;
 }
 
+Captured capture(Command command, Duration patience) {
+  const Descriptor output = memory_file();
+  command.descriptors = {-1, output.get(), output.get()};
+  command.new_session = true;
+  const pid_t child = spawn(command);
+  const bool in_time = await_exit(child, patience);
+  if (!in_time) ::kill(-child, SIGKILL);
+  const int status = reap(child);
+  const off_t size = ::lseek(output.get(), 0, SEEK_END);
+  std::string tail(std::min<Bytes>(size, mebibyte), '\0');
+  std::ignore = ::pread(output.get(), tail.data(), tail.size(), size - std::ssize(tail));
+  return {in_time ? std::optional(status) : std::nullopt, std::move(tail)};
+}
+
 void replace_process(const std::filesystem::path& program,
-                     const std::vector<std::string>& arguments) {
-  ::execv(program.c_str(), pointers_to(arguments).data());
+                     const std::vector<std::string>& arguments, const Environment& environment) {
+  ::execve(program.c_str(), pointers_to(arguments).data(),
+           pointers_to(environment.entries()).data());
   fail_errno("cannot run " + program.string());
 }
 
@@ -186,6 +212,15 @@ bool await_exit(pid_t process, Duration patience) {
   pollfd exited{handle.get(), POLLIN, 0};
   const auto milliseconds = std::chrono::ceil<std::chrono::milliseconds>(patience).count();
   return !handle || ::poll(&exited, 1, static_cast<int>(milliseconds)) != 0;
+}
+
+bool is_ignored(int signal) {
+  struct sigaction action{};
+  return ::sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+int exit_code_of(int status) {
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
 std::string describe_end(int status) {

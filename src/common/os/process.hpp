@@ -41,7 +41,10 @@ class Environment {
   [[nodiscard]] std::string packed() const;
 
   [[nodiscard]] std::optional<std::string> get(std::string_view name) const;
+  /// Its PATH, or the usual one.
+  [[nodiscard]] std::string search_path() const;
   void set(std::string_view name, std::string_view value);
+  void set(std::string_view entry);  ///< NAME=value.
   void set_default(std::string_view name, std::string_view value);
   void erase(std::string_view name);
   void erase_prefixed(std::string_view prefix);
@@ -60,20 +63,36 @@ struct Command {
   /// The child's descriptors from 0 up, as ours; -1 is /dev/null. It inherits no other.
   std::vector<int> descriptors{-1, -1, -1};
   bool new_session = false;
+  std::string terminal;  ///< Controls the new session, and stands in for /dev/null.
 };
 
 /// Starts a child with default signal handling. A failure names the program.
 pid_t spawn(const Command& command);
 
+struct Captured {
+  std::optional<int> status;  ///< Nothing if it ran out of time.
+  std::string output;         ///< With its errors; the last MiB at most.
+};
+
+/// Runs a command to its end, or kills its session when `patience` is over.
+Captured capture(Command command, Duration patience);
+
 /// Replaces this process. `program` is a path.
 [[noreturn]] void replace_process(const std::filesystem::path& program,
-                                  const std::vector<std::string>& arguments);
+                                  const std::vector<std::string>& arguments,
+                                  const Environment& environment = Environment::current());
 
 /// Waits for a child, and returns its wait status.
 int reap(pid_t child);
 
 /// Waits for any process to exit, and does not reap it. False if it has not by then.
 bool await_exit(pid_t process, Duration patience);
+
+/// Whether this process was told to ignore the signal, as by nohup.
+bool is_ignored(int signal);
+
+/// As a shell gives it, from a wait status.
+int exit_code_of(int status);
 
 /// "exited with 3" or "was killed by SIGSEGV", from a wait status.
 std::string describe_end(int status);

@@ -28,6 +28,11 @@ void repeat(Wait wait, Callback callback) {
   });
 }
 
+void close(asio::posix::stream_descriptor& stream) {
+  error_code ignored;
+  std::ignore = stream.close(ignored);
+}
+
 }  // namespace
 
 struct Reactor::Parts {
@@ -49,11 +54,10 @@ void Reactor::turn() {
 
 void Reactor::post(Callback callback) { asio::post(parts_->context, std::move(callback)); }
 
-void Reactor::on_signals(const std::vector<int>& signals, Callback callback) {
+void Reactor::on_signals(const std::vector<int>& signals, const Callback& callback) {
   auto* set = &parts_->signals.emplace_back(parts_->context);
   for (const int signal : signals) set->add(signal);
-  repeat([set](auto&& done) { set->async_wait(std::forward<decltype(done)>(done)); },
-         std::move(callback));
+  repeat([set](auto&& done) { set->async_wait(std::forward<decltype(done)>(done)); }, callback);
 }
 
 void Reactor::on_readable(Descriptor descriptor, Callback callback) {
@@ -89,78 +93,149 @@ void Timer::fire_within(Duration delay) {
   });
 }
 
-struct Channel::Parts : std::enable_shared_from_this<Parts> {
-  Parts(asio::io_context& context, int fd) : socket(context, fd) {}
+struct Listener::Parts : std::enable_shared_from_this<Parts> {
+  Parts(asio::io_context& context, int fd, std::function<void(Descriptor)> handler)
+      : socket(context, fd), on_call(std::move(handler)) {}
 
-  void read() {
-    socket.async_read_some(asio::buffer(block),
-                           [self = shared_from_this()](const error_code& error, std::size_t size) {
-                             if (!self->socket.is_open()) return;
-                             if (!error && self->deliver(size)) {
-                               self->read();
-                             } else if (self->socket.is_open()) {
-                               self->on_close();
-                             }
-                           });
+  void take_calls() {
+    while (socket.is_open()) {
+      Descriptor caller = accept_on(socket.native_handle());
+      if (!caller) break;
+      on_call(std::move(caller));
+    }
+    wait();
   }
 
-  /// False if the channel can go on no longer.
-  bool deliver(std::size_t size) {
-    incoming.append(block.data(), size);
-    std::string_view rest = incoming;
-    while (socket.is_open()) {
-      std::optional<std::string_view> frame;
-      try {
-        frame = take_frame(rest, limit);
-      } catch (const Failure&) {
-        return false;
-      }
-      if (!frame) break;
-      on_frame(*frame);
-    }
-    incoming.erase(0, incoming.size() - rest.size());
-    return socket.is_open();
+  void wait() {
+    socket.async_wait(asio::posix::descriptor_base::wait_read,
+                      [self = shared_from_this()](const error_code& error) {
+                        if (!error) self->take_calls();
+                      });
+  }
+
+  asio::posix::stream_descriptor socket;
+  std::function<void(Descriptor)> on_call;
+};
+
+Listener::Listener(Reactor& reactor, Descriptor socket, std::function<void(Descriptor)> on_call)
+    : parts_(
+          std::make_shared<Parts>(reactor.parts_->context, socket.release(), std::move(on_call))) {
+  parts_->wait();
+}
+
+Listener::~Listener() { close(parts_->socket); }
+
+struct Pipe::Parts : std::enable_shared_from_this<Parts> {
+  Parts(asio::io_context& context, int fd) : stream(context, fd) {}
+
+  void read() {
+    if (paused || !on_bytes || std::exchange(reading, true)) return;
+    stream.async_read_some(asio::buffer(block),
+                           [self = shared_from_this()](const error_code& error, std::size_t size) {
+                             if (!self->stream.is_open()) return;
+                             if (error) {
+                               self->on_end();
+                               return;
+                             }
+                             self->on_bytes({self->block.data(), size});
+                             // Only a pipe that carries much is worth a large block.
+                             if (size == self->block.size()) self->block.resize(128 * kibibyte);
+                             self->reading = false;
+                             self->read();
+                           });
   }
 
   /// A failed write needs no handling: the read sees the same end.
   void write() {
-    in_flight = std::exchange(queued, {});
+    std::swap(in_flight, queued);
     writing = !in_flight.empty();
     if (!writing) return;
-    asio::async_write(
-        socket, asio::buffer(in_flight),
-        [self = shared_from_this()](const error_code&, std::size_t) { self->write(); });
+    asio::async_write(stream, asio::buffer(in_flight),
+                      [self = shared_from_this()](const error_code&, std::size_t) {
+                        self->in_flight.clear();
+                        if (self->in_flight.capacity() > mebibyte) self->in_flight.shrink_to_fit();
+                        self->write();
+                        if (self->on_written && self->stream.is_open()) self->on_written();
+                      });
   }
 
-  asio::posix::stream_descriptor socket;
-  Bytes limit = 0;
-  FrameHandler on_frame;
-  Callback on_close;
-  std::array<char, 16 * kibibyte> block{};
-  std::string incoming;
+  asio::posix::stream_descriptor stream;
+  Handler on_bytes;
+  Callback on_end;
+  Callback on_written;
+  std::string block = std::string(16 * kibibyte, '\0');
   std::string queued;
   std::string in_flight;
+  bool reading = false;
   bool writing = false;
+  bool paused = false;
 };
 
-Channel::Channel(Reactor& reactor, Descriptor socket, Bytes limit, FrameHandler on_frame,
-                 Callback on_close)
-    : parts_(std::make_shared<Parts>(reactor.parts_->context, socket.release())) {
-  parts_->limit = limit;
-  parts_->on_frame = std::move(on_frame);
-  parts_->on_close = std::move(on_close);
+Pipe::Pipe(Reactor& reactor, Descriptor descriptor, Handler on_bytes, Callback on_end)
+    : parts_(std::make_shared<Parts>(reactor.parts_->context, descriptor.release())) {
+  parts_->on_bytes = std::move(on_bytes);
+  parts_->on_end = std::move(on_end);
   parts_->read();
 }
 
-Channel::~Channel() {
-  error_code ignored;
-  std::ignore = parts_->socket.close(ignored);
+Pipe::~Pipe() { close(parts_->stream); }
+
+void Pipe::write(std::string_view bytes) {
+  parts_->queued.append(bytes);
+  if (std::exchange(parts_->writing, true)) return;
+  asio::post(parts_->stream.get_executor(), [parts = parts_] { parts->write(); });
 }
 
+Bytes Pipe::unwritten() const { return std::ssize(parts_->queued) + std::ssize(parts_->in_flight); }
+
+void Pipe::on_written(Callback callback) { parts_->on_written = std::move(callback); }
+
+void Pipe::pause(bool paused) {
+  parts_->paused = paused;
+  parts_->read();
+}
+
+struct Channel::Reader {
+  /// The channel is the only owner of `self`, beside this call.
+  static void take(const std::shared_ptr<Reader>& self, std::string_view bytes) {
+    self->incoming.append(bytes);
+    std::string_view rest = self->incoming;
+    while (self.use_count() > 1) {
+      std::optional<std::string_view> frame;
+      try {
+        frame = take_frame(rest, self->limit);
+      } catch (const Failure&) {
+        self->on_close();
+      }
+      if (!frame) break;
+      self->on_frame(*frame);
+    }
+    self->incoming.erase(0, self->incoming.size() - rest.size());
+  }
+
+  Bytes limit = 0;
+  Handler on_frame;
+  Callback on_close;
+  std::string incoming;
+};
+
+Channel::Channel(Reactor& reactor, Descriptor socket, Bytes limit, Handler on_frame,
+                 Callback on_close)
+    : Channel(reactor, std::move(socket),
+              std::make_shared<Reader>(limit, std::move(on_frame), std::move(on_close))) {}
+
+Channel::Channel(Reactor& reactor, Descriptor socket, const std::shared_ptr<Reader>& reader)
+    : Pipe(
+          reactor, std::move(socket),
+          [weak = std::weak_ptr(reader)](std::string_view bytes) {
+            Reader::take(weak.lock(), bytes);
+          },
+          reader->on_close),
+      reader_(reader) {}
+
 void Channel::send(std::string_view frame) {
-  append_frame(parts_->queued, frame);
-  if (std::exchange(parts_->writing, true)) return;
-  asio::post(parts_->socket.get_executor(), [parts = parts_] { parts->write(); });
+  write(frame_header(frame));
+  write(frame);
 }
 
 }  // namespace braid

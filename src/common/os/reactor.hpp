@@ -26,14 +26,15 @@ class Reactor {
   void post(Callback callback);
 
   /// Calls `callback` whenever one of the signals arrives.
-  void on_signals(const std::vector<int>& signals, Callback callback);
+  void on_signals(const std::vector<int>& signals, const Callback& callback);
 
   /// Owns `descriptor`, and calls `callback` whenever it can be read.
   void on_readable(Descriptor descriptor, Callback callback);
 
  private:
   friend class Timer;
-  friend class Channel;
+  friend class Pipe;
+  friend class Listener;
   struct Parts;
   std::unique_ptr<Parts> parts_;
 };
@@ -53,24 +54,58 @@ class Timer {
   std::shared_ptr<Parts> parts_;
 };
 
-/// Frames over a stream socket. It never blocks, and a callback may destroy it.
-class Channel {
+/// Takes the calls on a listening socket for as long as it lives.
+class Listener {
  public:
-  using FrameHandler = std::function<void(std::string_view)>;
-
-  /// `on_close` is called once, when the peer goes or sends a frame over `limit`.
-  Channel(Reactor& reactor, Descriptor socket, Bytes limit, FrameHandler on_frame,
-          Callback on_close);
-  ~Channel();
-  Channel(const Channel&) = delete;
-  Channel& operator=(const Channel&) = delete;
-
-  /// Frames that are sent in one turn leave in one write.
-  void send(std::string_view frame);
+  Listener(Reactor& reactor, Descriptor socket, std::function<void(Descriptor)> on_call);
+  ~Listener();
+  Listener(const Listener&) = delete;
+  Listener& operator=(const Listener&) = delete;
 
  private:
   struct Parts;
   std::shared_ptr<Parts> parts_;
+};
+
+/// Bytes over a socket, a pipe or a terminal. It never blocks, and a callback may destroy it.
+class Pipe {
+ public:
+  using Handler = std::function<void(std::string_view)>;
+
+  /// `on_end` is called once, when there is nothing more to read.
+  Pipe(Reactor& reactor, Descriptor descriptor, Handler on_bytes, Callback on_end);
+  /// One that only writes.
+  Pipe(Reactor& reactor, Descriptor descriptor) : Pipe(reactor, std::move(descriptor), {}, {}) {}
+  ~Pipe();
+  Pipe(const Pipe&) = delete;
+  Pipe& operator=(const Pipe&) = delete;
+
+  /// What is written in one turn leaves in one write. If the reader has gone, it is dropped.
+  void write(std::string_view bytes);
+  [[nodiscard]] Bytes unwritten() const;
+  void on_written(Callback callback);
+
+  /// While it is paused it reads one more block at most.
+  void pause(bool paused);
+
+ private:
+  struct Parts;
+  std::shared_ptr<Parts> parts_;
+};
+
+/// Frames over a stream socket.
+class Channel : public Pipe {
+ public:
+  /// `on_close` is called once, when the peer goes or sends a frame over `limit`. It must destroy
+  /// the channel, or end the process.
+  Channel(Reactor& reactor, Descriptor socket, Bytes limit, Handler on_frame, Callback on_close);
+
+  void send(std::string_view frame);
+
+ private:
+  struct Reader;
+  Channel(Reactor& reactor, Descriptor socket, const std::shared_ptr<Reader>& reader);
+  std::shared_ptr<Reader> reader_;
 };
 
 }  // namespace braid

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <boost/crc.hpp>
 #include <cstring>
 #include <random>
 
@@ -20,6 +21,15 @@ int call_with_name(int (*call)(int, const sockaddr*, socklen_t), int socket,
   const auto size = name.copy(&address.sun_path[1], sizeof address.sun_path - 1);
   return call(socket, reinterpret_cast<const sockaddr*>(&address),
               static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + size));
+}
+
+uid_t peer_user(int socket) {
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  if (::getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) {
+    fail_errno("cannot identify a socket's peer");
+  }
+  return peer.uid;
 }
 
 bool receive_exactly(int socket, char* bytes, std::size_t size) {
@@ -40,6 +50,12 @@ std::string unguessable_name(std::string_view prefix) {
   return fmt::format("{}-{:08x}{:08x}", prefix, random(), random());
 }
 
+std::string socket_name(std::string_view prefix, std::string_view key) {
+  boost::crc_optimal<64, 0x42F0E1EBA9EA3693> checksum;
+  checksum.process_bytes(key.data(), key.size());
+  return fmt::format("{}-{:016x}", prefix, checksum());
+}
+
 Descriptor listen_on(std::string_view name) {
   Descriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
   if (call_with_name(::bind, socket.get(), name) != 0 || ::listen(socket.get(), SOMAXCONN) != 0) {
@@ -49,7 +65,10 @@ Descriptor listen_on(std::string_view name) {
 }
 
 Descriptor accept_on(int listener) {
-  return Descriptor(::accept4(listener, nullptr, nullptr, SOCK_CLOEXEC));
+  for (;;) {
+    Descriptor socket(::accept4(listener, nullptr, nullptr, SOCK_CLOEXEC));
+    if (!socket || peer_user(socket.get()) == ::geteuid()) return socket;
+  }
 }
 
 Descriptor connect_to(std::string_view name) {
@@ -72,19 +91,14 @@ std::pair<Descriptor, Descriptor> socket_pair() {
   return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
-uid_t peer_user(int socket) {
-  ucred peer{};
-  socklen_t size = sizeof peer;
-  if (::getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) {
-    fail_errno("cannot identify a socket's peer");
-  }
-  return peer.uid;
+std::string frame_header(std::string_view frame) {
+  const auto size = static_cast<FrameSize>(frame.size());
+  invariant(size == frame.size(), "a frame's size fits its header");
+  return {reinterpret_cast<const char*>(&size), sizeof size};
 }
 
 void append_frame(std::string& stream, std::string_view frame) {
-  const auto size = static_cast<FrameSize>(frame.size());
-  invariant(size == frame.size(), "a frame's size fits its header");
-  stream.append(reinterpret_cast<const char*>(&size), sizeof size).append(frame);
+  stream.append(frame_header(frame)).append(frame);
 }
 
 std::optional<std::string_view> take_frame(std::string_view& stream, Bytes limit) {

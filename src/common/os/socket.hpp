@@ -19,16 +19,21 @@ using FrameSize = std::uint32_t;
 /// A name that cannot be guessed cannot be taken first by another user.
 std::string unguessable_name(std::string_view prefix);
 
+/// A name of bounded length that every build derives alike from `key`.
+std::string socket_name(std::string_view prefix, std::string_view key);
+
 Descriptor listen_on(std::string_view name);
 
-/// The next caller, or nothing if none is waiting.
+/// The next caller, or nothing if none is waiting. Other users are turned away.
 Descriptor accept_on(int listener);
 
 /// Nothing if no one listens. Fails if another user does.
 Descriptor connect_to(std::string_view name);
 
 std::pair<Descriptor, Descriptor> socket_pair();
-uid_t peer_user(int socket);
+
+/// What goes before the frame on a stream.
+std::string frame_header(std::string_view frame);
 
 void append_frame(std::string& stream, std::string_view frame);
 

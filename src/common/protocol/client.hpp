@@ -4,25 +4,32 @@
 #include <variant>
 
 #include "common/hpl/result.hpp"
+#include "common/protocol/replies.hpp"
 #include "common/protocol/views.hpp"
 
 namespace braid {
 
-struct Done {};
-
-struct Refusal {
-  std::string message;
+/// The root does not know which clusters see the job's directory. The client is to have these nodes
+/// look, and ask again.
+struct Unsurveyed {
+  struct Lookout {
+    std::string cluster;
+    std::string node;  ///< Empty if the whole cluster is on the client's own host.
+  };
+  std::vector<Lookout> lookouts;
 };
 
 struct SubmitJob {
   using Reply = JobId;
   Submission submission;
+  bool surveyed = false;
 };
 
 /// Asks how a job would fare, without submitting it.
 struct TryJob {
   using Reply = WhyView;
   JobSpec spec;
+  bool surveyed = false;
 };
 
 struct ExplainJob {
@@ -45,9 +52,14 @@ struct ShowJob {
   JobRef job;
 };
 
+struct OutputFile {
+  std::string path;
+  std::string host;  ///< One that sees it.
+};
+
 /// The files that a job, or each of these tasks, has written to.
 struct ListOutputs {
-  using Reply = std::vector<std::string>;
+  using Reply = std::vector<OutputFile>;
   JobRef job;
   bool errors = false;
 };
@@ -174,8 +186,8 @@ using ClientRequest =
                  ProbeNodes, RecordHpl, RefreshUsage, StopSite>;
 
 using ClientReply =
-    std::variant<Refusal, Done, JobId, JobSpec, TaskCount, ShownJob, WhyView, Closed, Stopped,
-                 std::vector<Closure>, std::vector<JobView>, std::vector<std::string>,
+    std::variant<Refusal, Unsurveyed, Done, JobId, JobSpec, TaskCount, ShownJob, WhyView, Closed,
+                 Stopped, std::vector<Closure>, std::vector<JobView>, std::vector<OutputFile>,
                  std::vector<ClusterView>, std::vector<NodeView>, std::vector<ShareView>,
                  std::vector<ProbeView>>;
 

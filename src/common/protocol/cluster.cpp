@@ -14,6 +14,8 @@ template std::string encode(const KeeperOrder&);
 template KeeperOrder decode(std::string_view);
 template std::string encode(const NodeReport&);
 template NodeReport decode(std::string_view);
+template std::string encode(const StationMessage&);
+template StationMessage decode(std::string_view);
 template std::string encode(const Submission&);
 template Submission decode(std::string_view);
 

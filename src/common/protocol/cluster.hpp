@@ -3,6 +3,8 @@
 //   root ─RootOrder→ leader ─NodeOrder→ node ─KeeperOrder→ keeper ─KeeperOrder→ shepherd
 //   root ←LeaderReport─ leader ←NodeReport─ node ←NodeReport─ keeper ←NodeReport─ shepherd
 //
+// Any rank may also send any other a StationMessage.
+//
 // Every message about an attempt is safe to receive twice.
 #pragma once
 
@@ -11,7 +13,8 @@
 #include "common/hpl/result.hpp"
 #include "common/job/attempt.hpp"
 #include "common/job/offer.hpp"
-#include "common/site/site.hpp"
+#include "common/protocol/calls.hpp"
+#include "common/site/layout.hpp"
 
 namespace braid {
 
@@ -44,34 +47,13 @@ struct Ready {
   AttemptId attempt;
 };
 
-/// A process of a job that waits for an answer.
-struct Caller {
-  std::size_t node = 0;
-  std::int64_t connection = 0;
-};
-
-/// Starts a shell command on one of an attempt's nodes, as part of that attempt.
-struct Spawn {
-  AttemptId attempt;
-  int place = 0;
-  std::string command;
-  std::string environment;
-  Caller caller;
-};
-
-struct SpawnEnded {
-  Caller caller;
-  int exit_code = 0;
-  std::string error;  ///< Why it never started.
-};
-
 /// A launch, with what the node knows of its own surroundings.
 struct Run {
   Launch launch;
   std::string cluster;
-  std::vector<int> processors;  ///< Empty to run unbound.
-  bool oversubscribed = false;
-  bool manages_gpus = false;
+  std::vector<Core> cores;                       ///< Empty to run unbound.
+  std::optional<std::vector<std::string>> gpus;  ///< Nothing on a node that has none.
+  bool diskless = false;
   bool one_machine = false;
   std::string node;
   Hooks hooks;
@@ -83,6 +65,7 @@ struct Stop {
   State as = State::Cancelled;
   std::string reason;                        ///< Empty for the usual one.
   Duration grace = std::chrono::seconds{5};  ///< Between SIGTERM and SIGKILL.
+  bool keep_results = false;                 ///< As another of its nodes has had to.
 };
 
 /// Gives a running attempt another time limit, counted from its start.
@@ -113,7 +96,24 @@ struct SetClosures {
 };
 
 struct Checkpoint {};
-struct Shutdown {};
+struct Shutdown {
+  bool jobs_remain = false;  ///< If so, calls stay open for the next world.
+};
+
+/// Tells a keeper where it stands in a new world. It answers with its inventory.
+struct Welcome {
+  std::string station;
+  std::string door;
+  bool runs_jobs = false;
+};
+
+/// Tells the root's keeper that the root now takes calls.
+struct RootListens {
+  std::string socket;
+};
+
+/// A login host takes commands.
+struct Present {};
 
 struct Placed {
   AttemptId attempt;
@@ -172,9 +172,11 @@ using RootOrder = std::variant<Start, Reserve, Stop, Retime, Stored, Measure, Se
                                SetClosures, Checkpoint, Shutdown>;
 using LeaderReport =
     std::variant<Inventory, OfferChange, Placed, Declined, Ended, Measured, Segment>;
-using NodeOrder = std::variant<Launch, Spawn, SpawnEnded, Stop, Retime, Stored, Measure, Shutdown>;
-using KeeperOrder = std::variant<Run, Spawn, SpawnEnded, Stop, Retime, Stored, Shutdown>;
-using NodeReport = std::variant<Inventory, Ready, Progress, Spawn, SpawnEnded, Ended, Measurement>;
+using NodeOrder = std::variant<Launch, Stop, Retime, Stored, Measure, Shutdown>;
+using KeeperOrder =
+    std::variant<Run, ToJob, Packet, Stop, Retime, Stored, Welcome, RootListens, Shutdown>;
+using NodeReport = std::variant<Inventory, Ready, Progress, Packet, Ended, Measurement>;
+using StationMessage = std::variant<Packet, Present, Shutdown>;
 
 /// Room for the largest launch, and for a keeper's inventory.
 inline constexpr Bytes max_keeper_frame = 64 * mebibyte;

@@ -110,6 +110,10 @@ std::vector<HostConfig> parse_host_file(std::string_view text) {
   return entries;
 }
 
+std::string host_alias(const std::string& node, std::size_t place) {
+  return is_plain_name(node) ? node : fmt::format("braid-node-{}", place);
+}
+
 bool is_localhost(std::string_view host) {
   return lower_case(host) == "localhost" || host == "127.0.0.1";
 }

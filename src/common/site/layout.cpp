@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <set>
+#include <span>
 
 #include "common/base/failure.hpp"
 #include "common/base/text.hpp"
@@ -22,14 +23,18 @@ std::vector<ClusterConfig> clusters_by_model(const std::vector<RankReport>& rank
   return clusters;
 }
 
-void check_rank_count(const std::vector<ClusterConfig>& clusters, std::size_t ranks) {
+void check_rank_count(const std::vector<ClusterConfig>& clusters, std::size_t logins,
+                      std::size_t ranks) {
   std::size_t nodes = 0;
   for (const auto& cluster : clusters) nodes += cluster.hosts.size();
   if (nodes == 0) fail("one rank is only the root; add one for each node, as in mpirun -n 2");
-  if (ranks != nodes + 1) {
+  if (const std::size_t wanted = 1 + nodes + logins; ranks != wanted) {
     fail(
-        "the site has {}, so it needs {} ranks with the root, not {}; use mpirun -n {} or braid up",
-        counted(static_cast<std::int64_t>(nodes), "node"), nodes + 1, ranks, nodes + 1);
+        "the site has {}{}, so it needs {} ranks with the root, not {}; use mpirun -n {} or braid "
+        "up",
+        counted(static_cast<std::int64_t>(nodes), "node"),
+        logins > 0 ? " and " + counted(static_cast<std::int64_t>(logins), "login host") : "",
+        wanted, ranks, wanted);
   }
 }
 
@@ -53,47 +58,93 @@ int take_rank(std::deque<int>& unused, const std::vector<RankReport>& ranks,
 /// Nodes on one host share it: each gets an equal part of whatever the site file leaves out.
 Resources capacity_of(const ClusterConfig& cluster, const HostConfig& host,
                       const Hardware& hardware, int nodes_on_host) {
-  const std::int64_t cores = std::max<std::int64_t>(1, hardware.core_quota / nodes_on_host);
+  const auto part = [&](std::int64_t detected, std::int64_t granted = 0) {
+    return (granted > 0 ? std::min(detected, granted) : detected) / nodes_on_host;
+  };
+  const std::int64_t cores = std::max<std::int64_t>(1, part(hardware.core_quota, host.most_cores));
   return with_declared({.cores = host.slots > 0 ? host.slots : cores,
-                        .memory = hardware.memory / nodes_on_host,
-                        .scratch = hardware.scratch / nodes_on_host},
+                        .memory = part(hardware.memory, host.most_memory),
+                        .scratch = part(hardware.scratch),
+                        .gpus = part(std::ssize(hardware.gpus))},
                        cluster.per_node);
 }
 
+/// GPUs that are declared and were not found go by their numbers.
+void deal_gpus(const std::vector<NodeLayout*>& nodes, const Hardware& hardware) {
+  std::size_t next = 0;
+  for (auto* node : nodes) {
+    for (int i = 0; i < node->capacity.gpus; ++i, ++next) {
+      node->gpus.push_back(next < hardware.gpus.size() ? hardware.gpus[next]
+                                                       : std::to_string(next));
+    }
+  }
+}
+
 /// Gives each node real cores of its own where its host has enough, and else a share of them all.
-void deal_cores(Layout& layout, const std::vector<RankReport>& ranks) {
+void deal_cores(const std::vector<NodeLayout*>& nodes, const Hardware& hardware) {
+  std::int64_t wanted = 0;
+  for (const auto* node : nodes) wanted += node->capacity.cores;
+
+  // Under a quota any core may be in a neighbour's use, so the kernel is left to choose.
+  const bool bound =
+      wanted <= hardware.core_quota && hardware.core_quota == std::ssize(hardware.cores);
+  std::int64_t next = 0;
+  for (auto* node : nodes) {
+    node->bound = bound;
+    const std::int64_t end = next + std::min(node->capacity.cores, hardware.core_quota);
+    node->cores.assign(hardware.cores.begin() + next, hardware.cores.begin() + end);
+    if (!bound) continue;
+    if (end <= std::ssize(hardware.domains))
+      node->domains.assign(hardware.domains.begin() + next, hardware.domains.begin() + end);
+    next = end;
+  }
+}
+
+void deal_hardware(Layout& layout, const std::vector<RankReport>& ranks) {
   std::map<std::string, std::vector<NodeLayout*>> by_host;
   for (auto& cluster : layout) {
-    for (auto& node : cluster.nodes) by_host[ranks[node.rank].host].push_back(&node);
+    for (auto& node : cluster.nodes) by_host[node.host].push_back(&node);
   }
   for (const auto& [host, nodes] : by_host) {
-    const Hardware& hardware = ranks[nodes.front()->rank].hardware;
-    std::int64_t wanted = 0;
-    for (const auto* node : nodes) wanted += node->capacity.cores;
-    // Under a quota any core may be in a neighbour's use, so the kernel is left to choose.
-    const bool bound =
-        wanted <= hardware.core_quota && hardware.core_quota == std::ssize(hardware.cores);
-    auto next = hardware.cores.begin();
-    for (auto* node : nodes) {
-      node->bound = bound;
-      node->cores.assign(next, next + std::min(node->capacity.cores, hardware.core_quota));
-      if (bound) next += node->capacity.cores;
-    }
+    deal_cores(nodes, ranks[nodes.front()->rank].hardware);
+    deal_gpus(nodes, ranks[nodes.front()->rank].hardware);
   }
 }
 
 }  // namespace
 
+std::vector<std::string> login_hosts(const Site& site, std::string_view root_host) {
+  std::vector<std::string> logins;
+  for (const ClusterConfig& cluster : site.clusters) {
+    for (const HostConfig& login : cluster.login) {
+      const auto is_it = [&](std::string_view host) { return same_host(host, login.name); };
+      const auto has_it = [&](const ClusterConfig& each) {
+        return std::ranges::any_of(each.hosts, is_it, &HostConfig::name);
+      };
+      if (is_localhost(login.name) || is_it(root_host) || std::ranges::any_of(logins, is_it) ||
+          std::ranges::any_of(site.clusters, has_it))
+        continue;
+      logins.push_back(login.name);
+    }
+  }
+  return logins;
+}
+
 Layout lay_out(const Site& site, const std::vector<RankReport>& ranks, Matching matching) {
   const auto clusters = site.clusters.empty() ? clusters_by_model(ranks) : site.clusters;
   if (site.clusters.empty()) matching = Matching::ByHostName;
-  check_rank_count(clusters, ranks.size());
+  const auto logins = login_hosts(site, ranks.front().host);
+  check_rank_count(clusters, logins.size(), ranks.size());
 
   std::deque<int> unused;
   std::map<std::string, int> nodes_on;
   for (int rank = 1; rank < std::ssize(ranks); ++rank) {
     unused.push_back(rank);
     ++nodes_on[ranks[rank].host];
+  }
+  // A login host may be a node's host under another name. Its rank takes no part of it.
+  if (matching == Matching::InOrder) {
+    for (const RankReport& login : std::span(ranks).last(logins.size())) --nodes_on[login.host];
   }
 
   Layout layout;
@@ -111,13 +162,15 @@ Layout lay_out(const Site& site, const std::vector<RankReport>& ranks, Matching 
       }
       cluster.nodes.push_back(
           {name, rank, capacity_of(config, host, ranks[rank].hardware, sharing)});
+      cluster.nodes.back().host = ranks[rank].host;
+      cluster.nodes.back().diskless = ranks[rank].hardware.diskless;
       auto& features = cluster.nodes.back().features = ranks[rank].hardware.flags;
       for (const auto& feature : config.features) features.push_back(lower_case(feature));
       std::ranges::sort(features);
     }
     layout.push_back(std::move(cluster));
   }
-  deal_cores(layout, ranks);
+  deal_hardware(layout, ranks);
   return layout;
 }
 

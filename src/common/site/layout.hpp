@@ -15,6 +15,9 @@ struct Hardware {
   std::int64_t core_quota = 0;  ///< How many of them a cgroup lets it keep busy.
   Bytes memory = 0;
   Bytes scratch = 0;
+  bool diskless = false;          ///< Whether the scratch space is in memory.
+  std::vector<int> domains;       ///< Each core's NUMA domain.
+  std::vector<std::string> gpus;  ///< As CUDA_VISIBLE_DEVICES names them.
 };
 
 /// What a rank tells the root as the world forms.
@@ -32,6 +35,10 @@ struct NodeLayout {
   std::vector<Core> cores;  ///< The real cores that it runs on.
   bool bound = false;       ///< Whether they are its own, one for each core of its capacity.
   std::vector<std::string> features;  ///< Its processor's flags and its cluster's features, sorted.
+  std::string host;
+  bool diskless = false;
+  std::vector<int> domains;       ///< Each core's NUMA domain, if they are its own.
+  std::vector<std::string> gpus;  ///< One name for each GPU of its capacity.
 };
 
 struct ClusterLayout {
@@ -50,7 +57,11 @@ enum class Matching : std::uint8_t {
   InOrder,  ///< The launcher put rank i on the i-th host, whatever that host calls itself.
 };
 
-/// Lays the site out over `ranks`, of which the first is the root. Fails if they do not match it.
+/// The hosts that need a rank only so that people can submit from them, each once.
+std::vector<std::string> login_hosts(const Site& site, std::string_view root_host);
+
+/// Lays the site out over `ranks`, of which the first is the root. Those that are left over are the
+/// login hosts'. Fails if they do not match it.
 Layout lay_out(const Site& site, const std::vector<RankReport>& ranks, Matching matching);
 
 }  // namespace braid

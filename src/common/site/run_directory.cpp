@@ -3,21 +3,28 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "common/base/failure.hpp"
 #include "common/base/text.hpp"
 #include "common/os/process.hpp"
+#include "common/os/socket.hpp"
 
 namespace braid {
 namespace {
 
 namespace fs = std::filesystem;
 
+std::optional<fs::path> default_directory() {
+  if (const auto state = variable("XDG_STATE_HOME")) return fs::path(*state) / "braid";
+  if (const auto home = variable("HOME")) return fs::path(*home) / ".local/state/braid";
+  return std::nullopt;
+}
+
 fs::path chosen_directory(const std::string& given) {
   if (!given.empty()) return given;
   if (const auto named = variable("BRAID_DIR")) return *named;
-  if (const auto state = variable("XDG_STATE_HOME")) return fs::path(*state) / "braid";
-  if (const auto home = variable("HOME")) return fs::path(*home) / ".local/state/braid";
+  if (const auto usual = default_directory()) return *usual;
   fail("HOME is not set, so there is no default run directory; give --dir DIR or set BRAID_DIR");
 }
 
@@ -63,6 +70,11 @@ void RunDirectory::remember_site_file(const fs::path& file) const {
   fs::create_symlink(target, own_site_file());
 }
 
+std::string RunDirectory::door() const {
+  return socket_name(fmt::format("braid-door-{}", ::geteuid()),
+                     path_ == default_directory() ? "default" : path_.lexically_normal().string());
+}
+
 std::optional<Endpoint> RunDirectory::endpoint() const {
   const Descriptor file(::open(endpoint_file().c_str(), O_RDONLY | O_CLOEXEC));
   if (!file && errno == EACCES) {
@@ -71,12 +83,13 @@ std::optional<Endpoint> RunDirectory::endpoint() const {
   }
   if (!file) return std::nullopt;
   const auto fields = words(read_all(file.get(), kibibyte, endpoint_file().string()));
-  if (fields.size() != 2) return std::nullopt;
-  return Endpoint{fields[0], fields[1]};
+  if (fields.size() != 3) return std::nullopt;
+  return Endpoint{fields[0], fields[1], fields[2]};
 }
 
 void RunDirectory::announce(const Endpoint& endpoint) const {
-  write_file(draft_of(endpoint_file()), fmt::format("{} {}\n", endpoint.host, endpoint.socket));
+  write_file(draft_of(endpoint_file()),
+             fmt::format("{} {} {}\n", endpoint.host, endpoint.socket, endpoint.door));
   publish(endpoint_file());
 }
 

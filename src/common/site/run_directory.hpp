@@ -10,10 +10,14 @@
 
 namespace braid {
 
+/// What the root logs for `braid up` once mpirun has started every rank.
+inline constexpr std::string_view world_started = "the ranks have started";
+
 /// Where the root listens.
 struct Endpoint {
   std::string host;
   std::string socket;
+  std::string door;  ///< As `RunDirectory::door` is on that host.
 };
 
 class RunDirectory {
@@ -40,6 +44,10 @@ class RunDirectory {
 
   /// Links braid.toml to `file` for later starts, unless that name is a file of the user's.
   void remember_site_file(const std::filesystem::path& file) const;
+
+  /// The socket by which a command reaches the site from any of its hosts, even one that cannot see
+  /// this directory. The default directory has the same door wherever a host keeps its homes.
+  [[nodiscard]] std::string door() const;
 
   [[nodiscard]] std::optional<Endpoint> endpoint() const;
   void announce(const Endpoint& endpoint) const;

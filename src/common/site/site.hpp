@@ -43,6 +43,7 @@ struct ClusterConfig {
   std::vector<std::string> aliases;
   std::vector<std::string> features;
   Hooks hooks;
+  std::vector<HostConfig> login;  ///< Hosts that submit, and run nothing.
 
   bool operator==(const ClusterConfig&) const = default;
 };
@@ -82,10 +83,12 @@ struct Policy {
 struct Site {
   std::filesystem::path file;           ///< Absolute; empty if there is none.
   std::vector<ClusterConfig> clusters;  ///< With none, the ranks' hosts form clusters.
+  bool clusters_are_allocated = false;  ///< Whether a Slurm job gave them, and not the file.
   Policy policy;
   std::string mail_command;
   Duration checkpoint_interval = std::chrono::minutes{1};
   std::filesystem::path probe_input;  ///< Empty for the shipped quick.dat.
+  std::optional<Time> end;  ///< When it is to stop, since the Slurm job that it is in will end.
 };
 
 /// Reads and checks a site file. A failure names the file and the line.

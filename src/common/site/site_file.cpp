@@ -192,6 +192,7 @@ ClusterConfig read_cluster(const Section& section, const std::filesystem::path& 
   section.read("aliases", cluster.aliases, as_texts);
   section.read("features", cluster.features, as_texts);
   section.read("hosts", cluster.hosts, as_hosts);
+  section.read("login", cluster.login, as_hosts);
   section.read("hostfile", cluster.hosts, [&](const toml::node& value) {
     if (section.find("hosts") != nullptr) fail("give either hosts or hostfile, not both");
     const auto file = folder / as_text(value);
@@ -266,7 +267,7 @@ ClusterRules read_rules(const Section& cluster, const Keys& accounts) {
 }
 
 Keys cluster_keys() {
-  return with_resource_keys({"name", "hosts", "hostfile", "speed", "aliases", "features",
+  return with_resource_keys({"name", "hosts", "hostfile", "login", "speed", "aliases", "features",
                              "accounts", "max_time", "env", "prolog", "epilog"});
 }
 

@@ -74,6 +74,13 @@ std::string misfit(const std::vector<const Offer*>& clusters, const Request& req
     return fmt::format("it needs {} nodes in one cluster, and the most is {}", request.least_nodes,
                        most_nodes);
   }
+  const auto is_diskless = [](const Offer* cluster) {
+    return std::ranges::any_of(cluster->kinds(), &NodeKind::diskless);
+  };
+  if (request.scratch && request.cores() <= most_cores &&
+      std::ranges::any_of(clusters, is_diskless)) {
+    return "no node has room for all that it asks, since scratch takes memory on a diskless one";
+  }
   return fmt::format("it needs {} in one cluster, and {}", counted(request.cores(), "core"),
                      request.cores() > most_cores
                          ? "the most is " + counted(most_cores, "core")
@@ -116,8 +123,15 @@ void admit(std::span<const ClusterState> clusters, std::span<const Offer> built,
   }
   if (!over_ceiling && !shape.barred.empty()) {
     fail(
-        "the nodes that its -C, -w and -x leave can never fit this job; ask for less, or allow "
+        "the nodes that its -C, -w, -x and directory leave can never fit this job; ask for less, "
+        "or allow "
         "more");
+  }
+  if (!over_ceiling && shape.clusters.size() < built.size() && spec.clusters.empty()) {
+    fail(
+        "the clusters that its -C, -w, -x and directory leave can never fit this job: {}; ask for "
+        "less, or allow more",
+        misfit(too_small, spec.request));
   }
   if (!over_ceiling) {
     const bool limited = !spec.clusters.empty();

@@ -33,7 +33,7 @@ void Scheduler::remember(const std::string& user, const std::string& account,
 
 void Scheduler::learn(ShareId share, const AttemptEnded& ended, Time now) {
   const Placement& at = ended.attempt.placement;
-  const auto& [state, exit_code, reason, end, consumed, fault] = ended.outcome;
+  const auto& [state, exit_code, reason, end, consumed, fault, kept] = ended.outcome;
 
   // A share counts the greater of what a job held and what it used.
   const Resources used{.memory = consumed.max_rss, .scratch = consumed.max_scratch};

@@ -79,6 +79,7 @@ SetClosures Closures::order_for(const ClusterLayout& cluster) const {
   SetClosures order;
   for (const NodeLayout& node : cluster.nodes) {
     auto& windows = order.windows.emplace_back();
+    if (site_end) windows.push_back({.from = *site_end, .is_the_end = true});
     for (auto [next, last] = closures.equal_range(node.name); next != last; ++next) {
       const Closure& closure = *next->second;
       // Drained nodes are alike, whenever each was drained.

@@ -15,6 +15,7 @@ std::set<std::string> nodes_named(const Layout& layout, const std::vector<std::s
 
 struct Closures {
   std::vector<Closure> all;
+  std::optional<Time> site_end;
 
   /// Gives it an id. A drain takes the place of any earlier one of the same nodes.
   const Closure& add(Closure closure);

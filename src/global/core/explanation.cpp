@@ -72,7 +72,10 @@ void find_obstacle(const Offer& offer, const Job& job, const Demand& demand, Tim
         demand.request.time_limit ? "could delay" : "could delay, since it has no time limit");
   } else if (const auto soonest = offer.soonest(demand, now, Heeding::Closures); !soonest) {
     answer.verdict = "closed";
-    answer.explanation = "the nodes that it needs are drained";
+    const bool ends = std::ranges::any_of(offer.kinds().front().closed, &Window::is_the_end);
+    answer.explanation =
+        ends ? "its time limit could pass the end of the site's Slurm job, or its nodes are drained"
+             : "the nodes that it needs are drained";
   } else {
     find_lack(offer, job, *soonest, answer);
     if (answer.held_by.empty()) {
@@ -85,7 +88,8 @@ ClusterAnswer answer_of(const Board& board, const Job& job, std::size_t index, T
   const ClusterState& cluster = board.clusters[index];
   const Shape& shape = job.line->shape;
   if (std::ranges::count(shape.clusters, index) == 0) {
-    return {cluster.name, "barred", "the job's -M, -C, -w or -x leaves it out"};
+    return {cluster.name, "barred",
+            "the job's -M, -C, -w or -x leaves it out, or it does not see the job's directory"};
   }
   const std::string& account = board.shares[job.line->share].account;
   const Demand demand = job.demand(index);

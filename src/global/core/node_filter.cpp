@@ -24,7 +24,25 @@ std::vector<std::vector<std::string>> choices_in(std::string constraint) {
 }
 
 bool is_filtered(const JobSpec& spec) {
-  return !spec.constraint.empty() || !spec.nodelist.empty() || !spec.exclude.empty();
+  const auto& [missing, namesakes] = spec.visibility;
+  return !spec.constraint.empty() || !spec.nodelist.empty() || !spec.exclude.empty() ||
+         !missing.empty() || !namesakes.empty();
+}
+
+/// Those of the clusters that cannot stand in the job's directory. Another of the same name will do
+/// only if the job named it in full, and none of them sees the submitter's own.
+std::set<std::size_t> blind_clusters(const Layout& layout, const std::vector<std::size_t>& clusters,
+                                     const JobSpec& spec) {
+  std::set<std::size_t> missing;
+  std::set<std::size_t> unlike;
+  if (spec.staging) return {};
+  for (const std::size_t cluster : clusters) {
+    const std::string& name = layout[cluster].name;
+    if (std::ranges::count(spec.visibility.missing, name) > 0) missing.insert(cluster);
+    if (missing.contains(cluster) || std::ranges::count(spec.visibility.namesakes, name) > 0)
+      unlike.insert(cluster);
+  }
+  return spec.any_namesake && unlike.size() == clusters.size() ? missing : unlike;
 }
 
 }  // namespace
@@ -36,7 +54,13 @@ Shape shape_of(const Layout& layout, const JobSpec& spec) {
   const auto choices = choices_in(spec.constraint);
   const std::set listed(spec.nodelist.begin(), spec.nodelist.end());
   const std::set excluded(spec.exclude.begin(), spec.exclude.end());
-  const auto is_allowed = [&](const NodeLayout& node) {
+  const auto blind = blind_clusters(layout, shape.clusters, spec);
+  const auto is_allowed = [&](std::size_t cluster, const NodeLayout& node) {
+    const bool is_at_home =
+        node.host == spec.origin &&
+        std::ranges::any_of(layout[cluster].nodes,
+                            [&](const NodeLayout& other) { return other.host != node.host; });
+    if (blind.contains(cluster) && !is_at_home) return false;
     const auto has = [&](const std::string& feature) {
       return std::ranges::binary_search(node.features, feature);
     };
@@ -45,11 +69,12 @@ Shape shape_of(const Layout& layout, const JobSpec& spec) {
                choices, [&](const auto& features) { return std::ranges::all_of(features, has); });
   };
   std::erase_if(shape.clusters, [&](std::size_t cluster) {
-    return std::ranges::none_of(layout[cluster].nodes, is_allowed);
+    return std::ranges::none_of(layout[cluster].nodes,
+                                [&](const NodeLayout& node) { return is_allowed(cluster, node); });
   });
   for (const std::size_t cluster : shape.clusters) {
     for (int i = 0; i < std::ssize(layout[cluster].nodes); ++i) {
-      if (is_allowed(layout[cluster].nodes[i])) continue;
+      if (is_allowed(cluster, layout[cluster].nodes[i])) continue;
       auto& spans = shape.barred[cluster];
       if (spans.empty() || spans.back().first + spans.back().count != i) spans.push_back({i, 0});
       ++spans.back().count;
@@ -72,6 +97,14 @@ void check_node_filter(const Layout& layout, const JobSpec& spec) {
     }
   }
   if (!shape_of(layout, spec).clusters.empty()) return;
+  JobSpec anywhere = spec;
+  anywhere.visibility = {};
+  if (!shape_of(layout, anywhere).clusters.empty()) {
+    fail(
+        "no cluster that this job may use sees {} as host {} does; carry its files with --stage-in "
+        "and --stage-out, give --stage if it has none, or name a directory there with -D",
+        spec.directory, spec.origin);
+  }
 
   std::set<std::string> features;
   for (const ClusterLayout& cluster : layout) {

@@ -1,4 +1,4 @@
-// Which nodes a job's --constraint, --nodelist and --exclude leave it.
+// Which nodes a job's --constraint, --nodelist, --exclude and directory leave it.
 #pragma once
 
 #include "global/core/profile.hpp"

@@ -18,7 +18,8 @@ double bulk_of(const Offer& offer, const Part& part) {
 
 Offer idle_offer(const ClusterLayout& cluster, double speed) {
   std::vector<NodeGroup> groups;
-  for (const NodeLayout& node : cluster.nodes) append_node(groups, {node.capacity, speed});
+  for (const NodeLayout& node : cluster.nodes)
+    append_node(groups, {node.capacity, speed, {}, node.diskless});
   Offer offer;
   offer.set_nodes(groups);
   return offer;

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "common/os/reactor.hpp"
+#include "common/os/socket.hpp"
 #include "common/protocol/client.hpp"
 
 namespace braid {
@@ -26,14 +27,15 @@ class Clients {
   void release_replies();
 
  private:
-  void accept_all(int listener);
+  void accept(Descriptor socket);
   void receive(ClientId client, std::string_view frame);
   void drop(ClientId client);
 
   Reactor& reactor_;
   Handler on_request_;
   GoneHandler on_gone_;
-  std::string socket_name_;
+  std::string socket_name_ = unguessable_name("braid-root");
+  Listener listener_;
   std::int64_t accepted_ = 0;
   std::map<ClientId, Channel> channels_;
   std::vector<std::pair<ClientId, std::string>> replies_;

@@ -45,6 +45,8 @@ void hold_jobs(RootState& root, const std::vector<Selection>& jobs, bool held, T
 
 void requeue_jobs(RootState& root, const std::vector<Selection>& jobs, Time now) {
   for (const auto& [job, tasks] : jobs) {
+    if (!job.spec.caller.empty())
+      fail("job {} belongs to a braid run; run that again instead", number(job.id));
     if (!job.spec.requeue)
       fail("job {} was submitted with --no-requeue; submit it again instead", number(job.id));
   }

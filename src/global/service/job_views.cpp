@@ -225,7 +225,7 @@ ShownJob show_job(RootState& root, const Selection& selection) {
   shown.detail.notes = spec.notes;
   if (!spec.dependency.empty()) shown.detail.dependency = spec.dependency;
   shown.detail.begin = spec.begin;
-  if (single) {
+  if (single && spec.caller.empty()) {
     const JobView& view = shown.view;
     const auto paths = output_paths(spec, view.user, {view.id, view.array_task_id.value_or(0)},
                                     view.nodes ? view.nodes->front() : "%N");
@@ -253,15 +253,27 @@ WhyView explain_job(RootState& root, const Selection& selection) {
           .as_of = now};
 }
 
-std::vector<std::string> list_outputs(RootState& root, const Selection& selection, bool errors) {
-  std::vector<std::string> files;
+std::vector<OutputFile> list_outputs(RootState& root, const Selection& selection, bool errors) {
+  const JobSpec& spec = selection.job.spec;
+  if (!spec.caller.empty())
+    fail("job {} was started by braid run, which printed its output", number(selection.job.id));
+  // A staged job's output goes home, and any other's is where its first node put it.
+  const auto host_of = [&](const Attempt& attempt) {
+    const auto cluster = root.scheduler.board().cluster_named(attempt.cluster);
+    if (spec.staging || !cluster) return spec.origin;
+    const auto& nodes = root.scheduler.layout()[*cluster].nodes;
+    const auto first =
+        std::ranges::find(nodes, split(attempt.placement.nodes, ',').front(), &NodeLayout::name);
+    return first == nodes.end() ? spec.origin : first->host;
+  };
+  std::vector<OutputFile> files;
   std::set<std::string> seen;
   const auto add = [&](const Attempt& attempt) {
     if (!selection.has(attempt.id.task) || attempt.placement.nodes.empty()) return;
     const auto paths =
         output_paths(selection.job.spec, selection.job.user, attempt.id, attempt.placement.nodes);
     const std::string& file = errors ? paths.error : paths.output;
-    if (seen.insert(file).second) files.push_back(file);
+    if (seen.insert(file).second) files.push_back({file, host_of(attempt)});
   };
   for (const AttemptEnded& ended : root.store.history(selection.job.id).attempts)
     add(ended.attempt);

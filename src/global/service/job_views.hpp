@@ -26,6 +26,6 @@ std::vector<JobView> list_jobs(RootState& root, bool ended_too);
 ShownJob show_job(RootState& root, const Selection& selection);
 
 WhyView explain_job(RootState& root, const Selection& selection);
-std::vector<std::string> list_outputs(RootState& root, const Selection& selection, bool errors);
+std::vector<OutputFile> list_outputs(RootState& root, const Selection& selection, bool errors);
 
 }  // namespace braid

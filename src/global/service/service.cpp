@@ -36,8 +36,9 @@ void Service::handle(ClientId client, Request& request) {
   }
 }
 
-JobId Service::answer(SubmitJob& request) {
+ClientReply Service::answer(SubmitJob& request) {
   Submission& submission = request.submission;
+  if (auto survey = surveys_.settle(submission.spec, request.surveyed, wall_time())) return *survey;
   submission.user = owner_;
   check_job(root_, JobId{INT64_MAX}, submission.spec, submission.user);
   TaskSet tasks = tasks_of(submission.spec);
@@ -52,7 +53,8 @@ JobId Service::answer(SubmitJob& request) {
   return id;
 }
 
-WhyView Service::answer(TryJob& request) {
+ClientReply Service::answer(TryJob& request) {
+  if (auto survey = surveys_.settle(request.spec, request.surveyed, wall_time())) return *survey;
   check_job(root_, JobId{INT64_MAX}, request.spec, owner_);
   const Time now = wall_time();
   WhyView view;
@@ -76,7 +78,7 @@ ShownJob Service::answer(const ShowJob& request) {
   return show_job(root_, select(root_, request.job));
 }
 
-std::vector<std::string> Service::answer(const ListOutputs& request) {
+std::vector<OutputFile> Service::answer(const ListOutputs& request) {
   return list_outputs(root_, select(root_, request.job), request.errors);
 }
 

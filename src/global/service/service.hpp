@@ -2,6 +2,7 @@
 #pragma once
 
 #include "global/probing.hpp"
+#include "global/service/surveys.hpp"
 #include "global/service/waiters.hpp"
 #include "global/usage/checkpoints.hpp"
 
@@ -19,12 +20,12 @@ class Service {
 
  private:
   // Each of these is answered at once.
-  JobId answer(SubmitJob& request);
-  WhyView answer(TryJob& request);
+  ClientReply answer(SubmitJob& request);
+  ClientReply answer(TryJob& request);
   WhyView answer(const ExplainJob& request);
   std::vector<JobView> answer(const ListJobs& request);
   ShownJob answer(const ShowJob& request);
-  std::vector<std::string> answer(const ListOutputs& request);
+  std::vector<OutputFile> answer(const ListOutputs& request);
   [[nodiscard]] TaskCount answer(const CountTasks& request) const;
   Done answer(const CancelJobs& request);
   Done answer(const HoldJobs& request);
@@ -57,6 +58,7 @@ class Service {
   std::string owner_;
   Clients clients_;
   Waiters waiters_;
+  Surveys surveys_{root_.scheduler.layout()};
 };
 
 }  // namespace braid

@@ -4,7 +4,7 @@
 
 #include "common/base/failure.hpp"
 #include "common/base/text.hpp"
-#include "common/os/process.hpp"
+#include "common/site/slurm_allocation.hpp"
 
 namespace braid {
 namespace {
@@ -55,6 +55,8 @@ void reload(RootState& root, const std::string& file, Time now) {
   if (path.empty())
     fail("this site was started with no site file; give one with braid reload -c FILE");
   Site site = read_site_file(path);
+  site.end = root.site.end;
+  if (site.clusters.empty() && root.site.clusters_are_allocated) take_allocated_hosts(site);
   const auto needs_restart = [&](std::string_view what) {
     fail(
         "{} changes {}, which takes a restart, so nothing was reloaded; run braid down "

@@ -14,7 +14,7 @@ Cluster::Cluster(const ClusterLayout& layout)
 void Cluster::describe_nodes() {
   auto& groups = unreported_.nodes.emplace();
   for (std::size_t i = 0; i < nodes_.size(); ++i) {
-    append_node(groups, {nodes_[i].capacity, speeds_.at(i), closures_.at(i)});
+    append_node(groups, {nodes_[i].capacity, speeds_.at(i), closures_.at(i), nodes_[i].diskless});
   }
   offer_.set_nodes(groups);
 }

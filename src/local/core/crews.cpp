@@ -19,8 +19,13 @@ Outcome joint_outcome(const Crews::Crew& crew) {
     const Outcome& own = *member.outcome;
     const bool explains = joint.state == State::Failed
                               ? own.state != State::Completed
-                              : joint.state == State::Completed && own.state == State::OutOfMemory;
-    if (explains) std::tie(joint.state, joint.reason) = std::tie(own.state, own.reason);
+                              : joint.state == State::Completed &&
+                                    (own.state == State::OutOfMemory || own.results_kept);
+    if (own.results_kept && !joint.reason.empty()) {
+      joint.reason += "; " + own.reason;
+    } else if (explains) {
+      std::tie(joint.state, joint.reason) = std::tie(own.state, own.reason);
+    }
     if (!joint.fault) joint.fault = own.fault;
     joint.end = std::max(joint.end, own.end);
     joint.consumed += own.consumed;
@@ -100,8 +105,10 @@ std::optional<Ended> Crews::wind_up(const AttemptId& attempt, Crew& crew) {
   if (!crew.stopping) {
     const Outcome& cause = *gone->second.outcome;
     const bool command_ended = gone->first == 0;
-    stop(crew, command_ended ? Stop{attempt, State::Completed}
-                             : Stop{attempt, cause.state, cause.reason});
+    stop(crew,
+         command_ended
+             ? Stop{.attempt = attempt, .as = State::Completed, .keep_results = cause.results_kept}
+             : Stop{attempt, cause.state, cause.reason});
   }
   crew.ended = std::ranges::all_of(crew.members, has_ended);
   return crew.ended ? std::optional(Ended{attempt, crew.placement, joint_outcome(crew)})
@@ -170,21 +177,6 @@ void Crews::receive(std::size_t node, const Ended& ended) {
   // The root must not hear of an end before it hears that the attempt ran.
   if (inventories_ < cluster_.nodes().size()) return;
   if (const auto whole = wind_up(ended.attempt, crews_.at(ended.attempt))) cluster_.receive(*whole);
-}
-
-void Crews::receive(std::size_t node, Spawn spawn) {
-  spawn.caller.node = node;
-  const auto crew = crews_.find(spawn.attempt);
-  if (crew != crews_.end() && !crew->second.stopping &&
-      crew->second.members.contains(spawn.place)) {
-    orders_.emplace_back(crew->second.members.at(spawn.place).node, std::move(spawn));
-  } else {
-    orders_.emplace_back(node, SpawnEnded{spawn.caller, 1, "the job is ending"});
-  }
-}
-
-void Crews::receive(std::size_t /*node*/, const SpawnEnded& ended) {
-  if (ended.caller.node < cluster_.nodes().size()) orders_.emplace_back(ended.caller.node, ended);
 }
 
 }  // namespace braid

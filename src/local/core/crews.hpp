@@ -4,6 +4,7 @@
 // ends the others are stopped, and the attempt ends when they all have.
 #pragma once
 
+#include "common/base/failure.hpp"
 #include "local/core/cluster.hpp"
 
 namespace braid {
@@ -36,8 +37,9 @@ class Crews {
   void receive(std::size_t node, const Ready& ready);
   void receive(std::size_t node, const Progress& progress);
   void receive(std::size_t node, const Ended& ended);
-  void receive(std::size_t node, Spawn spawn);
-  void receive(std::size_t node, const SpawnEnded& ended);
+  static void receive(std::size_t /*node*/, const Packet& /*packet*/) {
+    invariant(false, "a packet goes no further than its station");
+  }
   void receive(std::size_t /*node*/, const Measurement& measurement) {
     cluster_.receive(measurement);
   }

@@ -6,18 +6,16 @@
 #include "common/base/text.hpp"
 #include "common/job/output_path.hpp"
 #include "common/site/mpi_environment.hpp"
-#include "local/keeper/agent.hpp"
 
 namespace braid {
-namespace {
 
-/// Keeps a plain `mpirun` inside the allocation. Open MPI 4 and 5 name the settings differently.
+// Open MPI 4 and 5 name the settings differently.
 void confine_mpirun(Environment& environment, const Run& run) {
   prepare_for_mpirun(environment, run.one_machine);
 
   // Open MPI splits the agent's name at blanks, so it is found on PATH, where a blank does no harm.
   static const std::string agent_folder = ":" + installed("libexec/braid/agent").string();
-  const std::string path = environment.get("PATH").value_or("/usr/local/bin:/usr/bin:/bin");
+  const std::string path = environment.search_path();
   if (!path.ends_with(agent_folder)) environment.set("PATH", path + agent_folder);
   for (const char* name : {"OMPI_MCA_plm_rsh_agent", "PRTE_MCA_plm_ssh_agent"})
     environment.set(name, "braid-agent");
@@ -31,18 +29,8 @@ void confine_mpirun(Environment& environment, const Run& run) {
   // Its own binding would override the job's affinity mask.
   environment.set("OMPI_MCA_hwloc_base_binding_policy", "none");
   environment.set("PRTE_MCA_hwloc_default_binding_policy", "none");
-  if (run.oversubscribed) environment.set_default("OMPI_MCA_mpi_yield_when_idle", "1");
+  if (run.cores.empty()) environment.set_default("OMPI_MCA_mpi_yield_when_idle", "1");
 }
-
-Descriptor open_output(const std::filesystem::path& path, bool keep) {
-  const int flags = O_WRONLY | O_CREAT | O_APPEND | (keep ? 0 : O_TRUNC);
-  if (Descriptor file{::open(path.c_str(), flags | O_CLOEXEC, 0666)}) return file;
-  std::error_code shown_by_open;
-  std::filesystem::create_directories(path.parent_path(), shown_by_open);
-  return open_file(path, flags, 0666);
-}
-
-}  // namespace
 
 std::string host_list(const Launch& launch) {
   const auto names = split(launch.placement.nodes, ',');
@@ -61,13 +49,10 @@ std::string host_list(const Launch& launch) {
 void localize(Environment& environment, const Run& run, const Quarters& quarters) {
   environment.set("TMPDIR", quarters.scratch);
   environment.set("BRAID_NODENAME", run.node);
-  environment.set(keeper_variable, keeper_address(quarters.job_socket, run.launch.attempt));
+  environment.set(JobLine::variable_name, JobLine{quarters.job_socket, run.launch.attempt}.text());
   environment.set("OMPI_MCA_orte_default_hostfile", quarters.host_file);
   environment.set("PRTE_MCA_prte_default_hostfile", quarters.host_file);
-  if (run.manages_gpus) {
-    environment.set("CUDA_VISIBLE_DEVICES",
-                    fmt::format("{}", fmt::join(run.launch.placement.gpus, ",")));
-  }
+  if (run.gpus) environment.set("CUDA_VISIBLE_DEVICES", join(*run.gpus, ","));
 }
 
 Environment job_environment(const Run& run, const Submission& submission,
@@ -76,16 +61,18 @@ Environment job_environment(const Run& run, const Submission& submission,
   const JobSpec& spec = submission.spec;
   Environment environment(submission.environment);
   leave_mpi_world(environment);
+  leave_slurm_job(environment);
 
   // A job that was submitted by a job must not take its parent's values for its user's choices.
   if (environment.get("BRAID_JOB_ID")) {
-    environment.erase("BRAID_ARRAY_TASK_ID");
+    for (const char* name :
+         {"BRAID_ARRAY_TASK_ID", "BRAID_STEP_ID", "BRAID_TASK_ID", "BRAID_LOCAL_TASK_ID"})
+      environment.erase(name);
     if (environment.get("OMP_NUM_THREADS") == environment.get("BRAID_CPUS_PER_TASK"))
       environment.erase("OMP_NUM_THREADS");
   }
-  for (const std::string& entry : run.hooks.variables) {
-    environment.set(entry.substr(0, entry.find('=')), entry.substr(entry.find('=') + 1));
-  }
+  for (const std::string& entry : run.hooks.variables) environment.set(entry);
+
   const auto set = [&](std::string_view name, const auto& value) {
     environment.set(name, fmt::format("{}", value));
   };
@@ -96,7 +83,7 @@ Environment job_environment(const Run& run, const Submission& submission,
   set("BRAID_NODELIST", run.launch.placement.nodes);
   set("BRAID_NTASKS", spec.request.tasks);
   set("BRAID_CPUS_PER_TASK", spec.request.cores_per_task);
-  set("PWD", spec.directory);
+  set("PWD", quarters.directory);
   environment.set_default("OMP_NUM_THREADS", std::to_string(spec.request.cores_per_task));
   confine_mpirun(environment, run);
   localize(environment, run, quarters);
@@ -136,7 +123,8 @@ std::vector<std::string> script_arguments(const Submission& submission, const st
   return arguments;
 }
 
-OutputFiles open_outputs(const Launch& launch, const Submission& submission) {
+OutputFiles outputs_of(const Launch& launch, const Submission& submission,
+                       const std::function<Descriptor(const std::string& path, bool keep)>& open) {
   const auto paths_for = [&](int task) {
     return output_paths(submission.spec, submission.user, {launch.attempt.job, task},
                         launch.placement.nodes);
@@ -144,11 +132,11 @@ OutputFiles open_outputs(const Launch& launch, const Submission& submission) {
   const OutputPaths own = paths_for(launch.attempt.task);
   const OutputPaths sibling =
       submission.spec.array.empty() ? OutputPaths{} : paths_for(launch.attempt.task + 1);
-  const bool has_begun = launch.attempt.number > 1 || launch.place > 0;
-  OutputFiles files{open_output(own.output, has_begun || own.output == sibling.output)};
+  const bool has_begun = launch.attempt.number > 1;
+  OutputFiles files{open(own.output, has_begun || own.output == sibling.output)};
   files.error = own.error == own.output
                     ? Descriptor(::fcntl(files.output.get(), F_DUPFD_CLOEXEC, 0))
-                    : open_output(own.error, has_begun || own.error == sibling.error);
+                    : open(own.error, has_begun || own.error == sibling.error);
   return files;
 }
 

@@ -11,10 +11,14 @@ struct Quarters {
   std::string scratch;
   std::string host_file;
   std::string job_socket;
+  std::string directory;  ///< Where it works.
 };
 
 /// The job's nodes and their tasks, as an Open MPI host file.
 std::string host_list(const Launch& launch);
+
+/// Keeps a plain `mpirun` inside the allocation.
+void confine_mpirun(Environment& environment, const Run& run);
 
 /// The submitter's environment, with what Braid tells the job and its `mpirun`.
 Environment job_environment(const Run& run, const Submission& submission, const Quarters& quarters);
@@ -39,8 +43,9 @@ struct OutputFiles {
   Descriptor error;
 };
 
-/// Makes missing folders. A file is emptied first, unless an earlier attempt or another task of
-/// the array may have written to it, or this is not the job's first node.
-OutputFiles open_outputs(const Launch& launch, const Submission& submission);
+/// Opens the job's files with `open`. A file is to be kept if an earlier attempt or another task of
+/// the array may have written to it, and otherwise emptied first.
+OutputFiles outputs_of(const Launch& launch, const Submission& submission,
+                       const std::function<Descriptor(const std::string& path, bool keep)>& open);
 
 }  // namespace braid

@@ -12,7 +12,9 @@
 #include "common/os/socket.hpp"
 #include "common/protocol/cluster.hpp"
 #include "common/protocol/codec.hpp"
+#include "local/keeper/cgroup.hpp"
 #include "local/keeper/processes.hpp"
+#include "local/keeper/switchboard.hpp"
 
 namespace braid {
 namespace {
@@ -24,23 +26,27 @@ constexpr Duration shepherd_patience = 30s;
 
 class Keeper {
  public:
-  explicit Keeper(Descriptor listener) : retirement_(reactor_, [this] { retire_spares(); }) {
-    const int fd = listener.get();
-    reactor_.on_readable(std::move(listener), [this, fd] { accept_rank(fd); });
+  explicit Keeper(Descriptor listener)
+      : retirement_(reactor_, [this] { retire_spares(); }),
+        switchboard_(reactor_, [this](const Callee& callee) {
+          return std::visit([&](const auto& each) { return connect(each); }, callee);
+        }) {
     reactor_.on_signals({SIGCHLD}, [this] { reap_children(); });
-    Descriptor for_jobs = listen_on(job_socket_);
-    const int jobs_fd = for_jobs.get();
-    reactor_.on_readable(std::move(for_jobs), [this, jobs_fd] { accept_callers(jobs_fd); });
-    accept_rank(fd);
-    idle_.push_back(hire());
+    accept_rank(accept_on(listener.get()));
+    ranks_.emplace(reactor_, std::move(listener),
+                   [this](Descriptor rank) { accept_rank(std::move(rank)); });
+    take_callers(jobs_door_, job_socket_);
   }
 
   void run() {
-    while ((rank_ && !dismissed_) || !running_.empty() || !results_.empty()) {
+    while ((rank_ && !dismissed_) || !running_.empty() || !results_.empty() ||
+           (keeps_calls_ && switchboard_.has_calls())) {
       if (std::exchange(dismissed_, false)) rank_.reset();
       reactor_.turn();
+      for (Packet& packet : switchboard_.take_packets()) tell_rank(std::move(packet));
     }
     // The rank learns of the end from its socket, after the shepherds have cleaned up.
+    for (const pid_t porter : porters_) ::kill(porter, SIGTERM);
     shepherds_.clear();
     while (::wait(nullptr) > 0 || errno == EINTR) {
     }
@@ -53,62 +59,102 @@ class Keeper {
   };
 
   /// A new rank replaces an old one, which belongs to a world that has ended.
-  void accept_rank(int listener) {
-    while (Descriptor socket = accept_on(listener)) {
-      if (peer_user(socket.get()) != ::geteuid()) continue;
-      Channel& rank = rank_.emplace(
-          reactor_, std::move(socket), max_keeper_frame,
-          [this](std::string_view frame) { obey(frame); }, [this] { rank_.reset(); });
-      Inventory inventory;
-      for (const auto& [id, running] : running_)
-        inventory.running.push_back({id, running.placement});
-      for (const auto& [id, ended] : results_) inventory.ended.push_back(ended);
-      rank.send(encode(NodeReport{std::move(inventory)}));
-    }
+  void accept_rank(Descriptor socket) {
+    if (!socket) return;
+    leave_world();
+    rank_.emplace(
+        reactor_, std::move(socket), max_keeper_frame,
+        [this](std::string_view frame) { obey(frame); },
+        [this] {
+          rank_.reset();
+          leave_world();
+        });
   }
 
-  void accept_callers(int listener) {
-    while (Descriptor socket = accept_on(listener)) {
-      if (peer_user(socket.get()) != ::geteuid()) continue;
-      const std::int64_t id = ++callers_accepted_;
-      callers_.try_emplace(
-          id, reactor_, std::move(socket), max_keeper_frame,
-          [this, id](std::string_view frame) { hear_caller(id, frame); },
-          [this, id] { callers_.erase(id); });
-    }
-  }
-
-  /// A job must not be able to end its keeper, whatever it sends.
-  void hear_caller(std::int64_t id, std::string_view frame) {
+  void join_world(const Welcome& welcome) {
+    in_world_ = keeps_calls_ = true;
+    switchboard_.go_on_line(welcome.station);
     try {
-      auto request = std::get<Spawn>(decode<NodeReport>(frame));
-      request.caller.connection = id;
-      if (!running_.contains(request.attempt)) fail("the job has ended");
-      if (!rank_) fail("the scheduler is down");
-      rank_->send(encode(NodeReport{std::move(request)}));
-    } catch (const std::exception& error) {
-      answer({{.connection = id}, 1, error.what()});
+      take_callers(door_, welcome.door);
+    } catch (const Failure&) {  // NOLINT(bugprone-empty-catch): another keeper on this host has it
     }
+    Inventory inventory;
+    for (const auto& [id, running] : running_) inventory.running.push_back({id, running.placement});
+    for (const auto& [id, ended] : results_) inventory.ended.push_back(ended);
+    tell_rank(std::move(inventory));
+    if (!welcome.runs_jobs || !shepherds_.empty()) return;
+    cgroups_ = claim_delegated_cgroup();
+    idle_.push_back(hire());
   }
 
-  void answer(const SpawnEnded& ended) {
-    const auto caller = callers_.find(ended.caller.connection);
-    if (caller != callers_.end()) caller->second.send(encode(KeeperOrder{ended}));
+  void leave_world() {
+    in_world_ = false;
+    door_.reset();
+    root_socket_.clear();
+    switchboard_.go_off_line();
+  }
+
+  /// What a rank hears before the inventory would be in the inventory too.
+  void tell_rank(const NodeReport& report) {
+    if (in_world_) rank_->send(encode(report));
+  }
+
+  void take_callers(std::optional<Listener>& door, const std::string& name) {
+    door.emplace(reactor_, listen_on(name),
+                 [this](Descriptor caller) { switchboard_.accept(std::move(caller)); });
+  }
+
+  [[nodiscard]] Descriptor connect(ToRoot /*callee*/) const {
+    Descriptor root = root_socket_.empty() ? Descriptor() : connect_to(root_socket_);
+    if (!root) fail("the scheduler is starting or stopping");
+    return root;
+  }
+
+  Descriptor connect(ToFiles /*callee*/) {
+    auto [ours, theirs] = socket_pair();
+    porters_.insert(spawn({.arguments = {installed("libexec/braid/braid-files"), job_socket_},
+                           .environment = Environment::current(),
+                           .descriptors = {theirs.get(), -1, -1}}));
+    return std::move(ours);
+  }
+
+  static Descriptor connect(const ToRunner& callee) {
+    Descriptor runner =
+        callee.socket.starts_with(ToRunner::prefix) ? connect_to(callee.socket) : Descriptor();
+    if (!runner) fail("no braid run waits there");
+    return runner;
+  }
+
+  Descriptor connect(const ToJob& callee) {
+    const auto running = running_.find(callee.attempt);
+    Descriptor shepherd = running == running_.end()
+                              ? Descriptor()
+                              : connect_to(shepherd_sockets_[running->second.shepherd]);
+    if (!shepherd) fail("the job has ended there");
+    pass_on(callee.attempt, encode(KeeperOrder{callee}));
+    return shepherd;
   }
 
   void obey(std::string_view frame) {
-    std::visit(Overloaded{[&](const Run& run) { start(run.launch, frame); },
-                          [&](const Stop& stop) { pass_on(stop.attempt, frame); },
-                          [&](const Retime& order) {
-                            if (running_.contains(order.attempt))
-                              running_.at(order.attempt).placement.time_limit = order.limit;
-                            pass_on(order.attempt, frame);
-                          },
-                          [&](const Spawn& request) { pass_on(request.attempt, frame); },
-                          [&](const SpawnEnded& ended) { answer(ended); },
-                          [&](const Stored& stored) { results_.erase(stored.attempt); },
-                          [&](Shutdown) { dismissed_ = true; }},
-               decode<KeeperOrder>(frame));
+    std::visit(
+        Overloaded{[&](const Run& run) { start(run.launch, frame); },
+                   [&](const Stop& stop) { pass_on(stop.attempt, frame); },
+                   [&](const Retime& order) {
+                     if (running_.contains(order.attempt))
+                       running_.at(order.attempt).placement.time_limit = order.limit;
+                     pass_on(order.attempt, frame);
+                   },
+                   [](const ToJob&) { invariant(false, "only a keeper makes a ToJob order"); },
+                   [&](const Packet& packet) { switchboard_.receive(packet); },
+                   [&](const Stored& stored) { results_.erase(stored.attempt); },
+                   [&](const Welcome& welcome) { join_world(welcome); },
+                   [&](const RootListens& root) { root_socket_ = root.socket; },
+                   [&](Shutdown order) {
+                     dismissed_ = true;
+                     keeps_calls_ = order.jobs_remain;
+                     leave_world();
+                   }},
+        decode<KeeperOrder>(frame));
   }
 
   void pass_on(const AttemptId& attempt, std::string_view frame) {
@@ -132,10 +178,13 @@ class Keeper {
 
   pid_t hire() {
     auto [ours, theirs] = socket_pair();
+    const std::string name = unguessable_name("braid-shepherd");
+    const Descriptor callers = listen_on(name);
     // By this name it is the keeper's own build, even after an upgrade has replaced the file.
-    const pid_t pid = spawn({.arguments = {"/proc/self/exe", "--shepherd", job_socket_},
+    const pid_t pid = spawn({.arguments = {"/proc/self/exe", "--shepherd", job_socket_, cgroups_},
                              .environment = Environment::current(),
-                             .descriptors = {theirs.get(), -1, -1}});
+                             .descriptors = {theirs.get(), -1, -1, callers.get()}});
+    shepherd_sockets_[pid] = name;
     shepherds_.try_emplace(
         pid, reactor_, std::move(ours), max_keeper_frame,
         [this, pid](std::string_view frame) { hear(pid, frame); }, [this, pid] { dismiss(pid); });
@@ -154,7 +203,7 @@ class Keeper {
       idle_.push_back(shepherd);
       if (idle_.size() > 1) retirement_.fire_within(shepherd_patience);
     }
-    if (rank_) rank_->send(frame);
+    if (in_world_) rank_->send(frame);
   }
 
   void keep_result(const Ended& ended) {
@@ -167,7 +216,7 @@ class Keeper {
                       running_.at(id).placement,
                       {.state = State::NodeFail, .reason = std::move(reason), .end = wall_time()}};
     keep_result(ended);
-    if (rank_) rank_->send(encode(NodeReport{ended}));
+    tell_rank(ended);
   }
 
   void dismiss(pid_t shepherd) {
@@ -183,7 +232,9 @@ class Keeper {
   /// A shepherd that dies leaves its job's processes to the keeper. The attempt is reported lost
   /// only when they are all gone, so that it never runs beside its own rerun.
   void reap_children() {
-    while (::waitpid(-1, nullptr, WNOHANG) > 0) {
+    for (pid_t child = 0; (child = ::waitpid(-1, nullptr, WNOHANG)) > 0;) {
+      porters_.erase(child);
+      shepherd_sockets_.erase(child);
     }
     std::vector<AttemptId> unwatched;
     for (const auto& [id, running] : running_) {
@@ -191,17 +242,31 @@ class Keeper {
     }
     if (unwatched.empty()) return;
     auto strays = children_of(::getpid());
-    std::erase_if(strays, [&](pid_t child) { return shepherds_.contains(child); });
+    std::erase_if(strays, [&](pid_t child) {
+      return shepherds_.contains(child) || porters_.contains(child);
+    });
     for (const pid_t stray : strays) ::kill(stray, SIGKILL);
     if (!strays.empty()) return;
-    for (const AttemptId& id : unwatched) lose(id, "the process that watched it died");
+    for (const AttemptId& id : unwatched) {
+      if (!cgroups_.empty())
+        ::rmdir(Cgroup::of_shepherd(cgroups_, running_.at(id).shepherd).c_str());
+      lose(id, "the process that watched it died");
+    }
   }
 
   Reactor reactor_;
   Timer retirement_;
   std::string job_socket_ = unguessable_name("braid-jobs");
-  std::map<std::int64_t, Channel> callers_;
-  std::int64_t callers_accepted_ = 0;
+  std::string root_socket_;
+  std::filesystem::path cgroups_;
+  Switchboard switchboard_;
+  std::optional<Listener> ranks_;
+  std::optional<Listener> jobs_door_;
+  std::optional<Listener> door_;  ///< For commands that are typed on this host.
+  std::set<pid_t> porters_;
+  std::map<pid_t, std::string> shepherd_sockets_;
+  bool in_world_ = false;
+  bool keeps_calls_ = true;
   std::optional<Channel> rank_;
   bool dismissed_ = false;
   std::map<pid_t, Channel> shepherds_;
@@ -214,6 +279,7 @@ class Keeper {
 
 void run_keeper(Descriptor listener) {
   become_subreaper();
+  raise_descriptor_limit();
   Keeper(std::move(listener)).run();
 }
 

@@ -1,5 +1,5 @@
-// braid-keeper NODE, with its listening socket as descriptor 3; or a shepherd, with the keeper on
-// standard input.
+// braid-keeper STATION, with its listening socket as descriptor 3; or a shepherd, with the keeper
+// on standard input.
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -13,9 +13,9 @@ namespace {
 
 int keep(int argc, char** argv) {
   constexpr int listener = 3;
-  if (argc == 3 && std::string_view(argv[1]) == "--shepherd") {
+  if (argc == 4 && std::string_view(argv[1]) == "--shepherd") {
     ::prctl(PR_SET_NAME, "braid-shepherd");
-    run_shepherd(STDIN_FILENO, argv[2]);
+    run_shepherd(STDIN_FILENO, listener, argv[2], argv[3]);
     return 0;
   }
   struct stat status{};

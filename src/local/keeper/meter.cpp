@@ -36,8 +36,11 @@ void Meter::note_memory(Bytes size, Bytes allowance) {
   Bytes& peak = progress_.consumed.max_rss;
   peak = std::max(peak, size);
   if (breach_ || size - allowance <= limits_.memory) return;
-  breach_ = fmt::format("its memory peaked at {}, over its limit of {}", format_size(peak),
-                        format_size(limits_.memory));
+  breach_ = fmt::format("its memory peaked at {}, over its limit of {}{}", format_size(peak),
+                        format_size(limits_.memory),
+                        diskless_ && progress_.scratch > 0
+                            ? ", with its scratch files, which this node keeps in memory"
+                            : "");
 }
 
 void Meter::note_scratch(Bytes size) {
@@ -51,27 +54,57 @@ void Meter::note_scratch(Bytes size) {
 void Meter::note_reaped(const rusage& usage) {
   reaped_cpu_seconds_ += seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime);
   progress_.consumed.cpu_seconds = std::max(progress_.consumed.cpu_seconds, reaped_cpu_seconds_);
-  note_memory(usage.ru_maxrss * kibibyte, std::max(most_shared_, least_shared));
+  note_memory(usage.ru_maxrss * kibibyte,
+              cgroup_ != nullptr ? no_bound : std::max(most_shared_, least_shared));
 }
 
-std::optional<Progress> Meter::sample(const Workspace& workspace, Clock::time_point now) {
+Bytes Meter::read_processes() {
   const auto processes = descendants_of(::getpid());
   const ProcessUse use = use_of(processes);
   double& cpu_seconds = progress_.consumed.cpu_seconds;
   cpu_seconds = std::max(cpu_seconds, reaped_cpu_seconds_ + use.cpu_seconds);
-
+  const Bytes files = diskless_ ? progress_.scratch : 0;
   // The exact figure is costly, and matters only when the rough one is too much.
-  progress_.memory =
-      use.resident > held_.memory ? own_memory_of(processes).value_or(use.resident) : use.resident;
-  most_shared_ = std::max(most_shared_, use.resident - progress_.memory);
-  note_memory(progress_.memory, 0);
-  const auto measured = Clock::now();
-  next_sample_ =
-      now + std::max(std::min(now - started_, longest_sample_gap), (measured - now) * rest_factor);
-  if (now >= next_walk_) {
-    note_scratch(workspace.scratch_size());
-    next_walk_ = now + ((Clock::now() - measured) * rest_factor);
+  const Bytes own = use.resident + files > held_.memory
+                        ? own_memory_of(processes).value_or(use.resident)
+                        : use.resident;
+  most_shared_ = std::max(most_shared_, use.resident - own);
+  return own + files;
+}
+
+Bytes Meter::read_cgroup() {
+  const Cgroup::Use use = cgroup_->use();
+  progress_.consumed.cpu_seconds = std::max(progress_.consumed.cpu_seconds, use.cpu_seconds);
+  if (use.was_oom_killed && !breach_) {
+    note_memory(use.peak, no_bound);
+    // The kernel stops a job just short of its limit.
+    const bool at_limit = use.peak >= limits_.memory - (limits_.memory / 20);
+    breach_ = fmt::format(
+        "its memory peaked at {}, {}", format_size(use.peak),
+        at_limit ? "and would have gone over its limit of " + format_size(limits_.memory)
+                 : "and the kernel killed a process since the node had no more");
   }
+  // What was staged in is in memory too, and was charged to another cgroup.
+  return use.anonymous + std::max(use.shared, diskless_ ? progress_.scratch : 0);
+}
+
+void Meter::finish(Bytes scratch) {
+  note_scratch(scratch);
+  if (cgroup_ != nullptr) read_cgroup();
+  if (diskless_) note_memory(scratch, 0);
+}
+
+std::optional<Progress> Meter::sample(const std::function<Bytes()>& scratch_size,
+                                      Clock::time_point now) {
+  if (now >= next_walk_) {
+    note_scratch(scratch_size());
+    next_walk_ = now + ((Clock::now() - now) * rest_factor);
+  }
+  const auto walked = Clock::now();
+  progress_.memory = cgroup_ != nullptr ? read_cgroup() : read_processes();
+  note_memory(progress_.memory, 0);
+  next_sample_ = now + std::max(std::min(now - started_, longest_sample_gap),
+                                (Clock::now() - walked) * rest_factor);
 
   const auto is_news = [](Bytes used, Bytes reported, Bytes held) {
     return used > held || std::abs(used - reported) > held / 20;
@@ -82,8 +115,8 @@ std::optional<Progress> Meter::sample(const Workspace& workspace, Clock::time_po
       !is_news(progress_.scratch, reported_.scratch, held_.scratch)) {
     return std::nullopt;
   }
-  progress_.cores =
-      (cpu_seconds - reported_.consumed.cpu_seconds) / std::chrono::duration<double>(quiet).count();
+  progress_.cores = (progress_.consumed.cpu_seconds - reported_.consumed.cpu_seconds) /
+                    std::chrono::duration<double>(quiet).count();
   reported_at_ = now;
   return reported_ = progress_;
 }

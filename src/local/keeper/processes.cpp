@@ -3,6 +3,8 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include <csignal>
+
 #include "common/base/failure.hpp"
 #include "common/base/text.hpp"
 #include "common/os/files.hpp"
@@ -31,6 +33,10 @@ std::vector<pid_t> descendants_of(pid_t ancestor) {
     found.insert(found.end(), children.begin(), children.end());
   }
   return found;
+}
+
+void signal_descendants(int signal) {
+  for (const pid_t process : descendants_of(::getpid())) ::kill(process, signal);
 }
 
 ProcessUse use_of(const std::vector<pid_t>& processes) {

@@ -14,6 +14,8 @@ void become_subreaper();
 std::vector<pid_t> children_of(pid_t parent);
 std::vector<pid_t> descendants_of(pid_t ancestor);
 
+void signal_descendants(int signal);
+
 struct ProcessUse {
   double cpu_seconds = 0;  ///< Includes the children that they have reaped.
   Bytes resident = 0;

@@ -9,6 +9,8 @@
 namespace braid {
 
 /// Takes orders on the `keeper` socket until it closes. Jobs reach the keeper at `job_socket`.
-void run_shepherd(int keeper, const std::string& job_socket);
+/// Calls to a job come in on `callers`. `cgroups` is the delegated subtree, or empty.
+void run_shepherd(int keeper, int callers, const std::string& job_socket,
+                  const std::string& cgroups);
 
 }  // namespace braid

@@ -7,34 +7,8 @@
 #include "common/os/process.hpp"
 
 namespace braid {
-namespace {
 
 namespace fs = std::filesystem;
-
-/// Calls `visit` on all that is below `folder`, before entering it. It follows no link.
-template <class Visit>
-void walk(const fs::path& folder, Visit visit) {
-  std::error_code changed;
-  if (!fs::is_directory(fs::symlink_status(folder, changed))) return;
-  for (fs::recursive_directory_iterator
-           entry(folder, fs::directory_options::skip_permission_denied, changed),
-       end;
-       entry != end; entry.increment(changed)) {
-    visit(entry->path());
-  }
-}
-
-void remove_tree(const fs::path& folder) {
-  std::error_code ignored;
-  const auto unlock = [&](const fs::path& path) {
-    if (fs::is_directory(fs::symlink_status(path, ignored))) ::chmod(path.c_str(), S_IRWXU);
-  };
-  unlock(folder);
-  walk(folder, unlock);
-  fs::remove_all(folder, ignored);
-}
-
-}  // namespace
 
 Workspace::~Workspace() { remove_tree(folder_); }
 
@@ -79,13 +53,6 @@ fs::path Workspace::host_file(const std::string& text) {
   return file;
 }
 
-Bytes Workspace::scratch_size() const {
-  Bytes size = 0;
-  walk(scratch_, [&](const fs::path& path) {
-    struct stat status{};
-    if (::lstat(path.c_str(), &status) == 0) size += status.st_blocks * 512;
-  });
-  return size;
-}
+Bytes Workspace::scratch_size() const { return tree_size(scratch_); }
 
 }  // namespace braid

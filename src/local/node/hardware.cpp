@@ -1,6 +1,8 @@
 #include "local/node/hardware.hpp"
 
 #include <hwloc.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <memory>
@@ -8,6 +10,7 @@
 #include "common/base/failure.hpp"
 #include "common/base/text.hpp"
 #include "common/os/process.hpp"
+#include "local/node/gpus.hpp"
 #include "local/node/processor.hpp"
 
 namespace braid {
@@ -37,6 +40,22 @@ std::vector<Core> allowed_cores(hwloc_topology_t topology) {
     if (!processors.empty()) cores.push_back(std::move(processors));
   }
   return cores;
+}
+
+std::vector<int> domains_of(hwloc_topology_t topology, const std::vector<Core>& cores) {
+  std::vector<int> domains;
+  domains.reserve(cores.size());
+  for (const Core& core : cores) {
+    domains.push_back(
+        hwloc_bitmap_first(hwloc_get_pu_obj_by_os_index(topology, core.front())->nodeset));
+  }
+  return domains;
+}
+
+bool is_in_memory(const fs::path& folder) {
+  struct statfs status{};
+  return ::statfs(folder.c_str(), &status) == 0 &&
+         (status.f_type == TMPFS_MAGIC || status.f_type == RAMFS_MAGIC);
 }
 
 std::string model_of(hwloc_topology_t topology) {
@@ -107,6 +126,12 @@ Hardware detect_hardware() {
   std::error_code missing;
   const auto space = fs::space(scratch_root(), missing);
   hardware.scratch = missing ? 0 : static_cast<Bytes>(space.available);
+  hardware.diskless = is_in_memory(scratch_root());
+  // ramfs has no size of its own.
+  if (hardware.diskless && (hardware.scratch == 0 || hardware.scratch > hardware.memory))
+    hardware.scratch = hardware.memory;
+  hardware.domains = domains_of(topology.get(), hardware.cores);
+  hardware.gpus = detect_gpus();
   return hardware;
 }
 

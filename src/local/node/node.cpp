@@ -1,81 +1,41 @@
 #include "local/node/node.hpp"
 
-#include <boost/crc.hpp>
-
-#include "common/base/failure.hpp"
 #include "common/base/overloaded.hpp"
 #include "common/os/process.hpp"
 #include "common/os/socket.hpp"
 #include "common/protocol/codec.hpp"
-#include "common/site/mpi_environment.hpp"
 
 namespace braid {
-namespace {
 
-/// This rank's environment, as it would be outside the MPI world.
-Environment helper_environment() {
-  Environment environment = Environment::current();
-  leave_mpi_world(environment);
-  environment.set("TMPDIR", scratch_root().string());
-  return environment;
-}
-
-/// A new keeper is handed a socket that already listens, so there is nothing to wait for.
-Descriptor reach_keeper(const std::string& site_id, const std::string& node) {
-  // A socket's name is cut off at about 100 bytes, so the checksum tells long node names apart.
-  boost::crc_32_type checksum;
-  checksum.process_bytes(node.data(), node.size());
-  const std::string name = fmt::format("braid-keeper-{}-{:08x}-{}", site_id, checksum(), node);
-  if (Descriptor kept = connect_to(name)) return kept;
-  const Descriptor listener = listen_on(name);
-  Descriptor connection = connect_to(name);
-  spawn({.arguments = {installed("libexec/braid/braid-keeper"), node},
-         .environment = helper_environment(),
-         .descriptors = {-1, -1, -1, listener.get()},
-         .new_session = true});
-  return connection;
-}
-
-}  // namespace
-
-Node::Node(Reactor& reactor, const Plan& plan, Seat seat, Reporter report)
+Node::Node(Reactor& reactor, Link& link, const Plan& plan, Seat seat, Reporter report)
     : reactor_(reactor),
       cluster_(plan.layout[seat.cluster]),
       layout_(cluster_.nodes[seat.node]),
       one_machine_(plan.one_machine),
       report_(std::move(report)),
-      slots_(layout_.capacity),
+      slots_(layout_.capacity, layout_.domains),
       pressure_(layout_.capacity),
-      keeper_(
-          reactor, reach_keeper(plan.site_id, layout_.name), max_keeper_frame,
-          [this](std::string_view frame) { hear(frame); },
-          [this] {
-            if (!stopping_)
-              fail("the keeper of node {} has died; braid up starts the site again", layout_.name);
-            stopped_ = true;
-          }) {}
+      keeper_(reactor, link, plan, layout_.rank, [this](const NodeReport& news) { hear(news); }) {}
 
 void Node::obey(NodeOrder order) {
-  stopping_ |= std::holds_alternative<Shutdown>(order);
   std::visit(Overloaded{[&](Launch& each) { launch(std::move(each)); },
                         [&](Measure& each) { probe(each.problem); },
-                        [&](auto& each) { keeper_.send(encode(KeeperOrder{each})); }},
+                        [&](auto& each) { keeper_.tell(each); }},
              order);
 }
 
-void Node::hear(std::string_view frame) {
-  const auto report = decode<NodeReport>(frame);
+void Node::hear(const NodeReport& report) {
   if (const auto* inventory = std::get_if<Inventory>(&report)) {
     for (const auto& [attempt, placement] : inventory->running) occupy(attempt, placement);
   }
   if (const auto* progress = std::get_if<Progress>(&report)) {
-    if (const auto stop = pressure_.note(*progress)) keeper_.send(encode(KeeperOrder{*stop}));
+    if (const auto stop = pressure_.note(*progress)) keeper_.tell(*stop);
   }
   if (const auto* ended = std::get_if<Ended>(&report)) {
     slots_.mark(ended->placement, false);
     pressure_.remove(ended->attempt);
   }
-  report_(frame);
+  report_(report);
 }
 
 void Node::occupy(const AttemptId& attempt, const Placement& placement) {
@@ -87,19 +47,17 @@ void Node::launch(Launch order) {
   slots_.choose(order.placement);
   occupy(order.attempt, order.placement);
   Run run{.cluster = cluster_.name,
-          .oversubscribed = !layout_.bound,
-          .manages_gpus = layout_.capacity.gpus > 0,
+          .diskless = layout_.diskless,
           .one_machine = one_machine_,
           .node = layout_.name,
           .hooks = cluster_.hooks};
   if (layout_.bound) {
-    for (const int core : order.placement.cores) {
-      run.processors.insert(run.processors.end(), layout_.cores[core].begin(),
-                            layout_.cores[core].end());
-    }
+    for (const int core : order.placement.cores) run.cores.push_back(layout_.cores[core]);
   }
+  if (!layout_.gpus.empty()) run.gpus.emplace();
+  for (const int gpu : order.placement.gpus) run.gpus->push_back(layout_.gpus[gpu]);
   run.launch = std::move(order);
-  keeper_.send(encode(KeeperOrder{std::move(run)}));
+  keeper_.tell(std::move(run));
 }
 
 void Node::probe(const ProbeProblem& problem) {
@@ -127,7 +85,7 @@ void Node::finish_probe() {
   if (!measurement_.result && measurement_.error.empty()) {
     measurement_.error = "the probe " + describe_end(status);
   }
-  report_(encode(NodeReport{measurement_}));
+  report_(measurement_);
   probe_.reset();
 }
 

@@ -1,8 +1,7 @@
 // A rank's work for its own node: it probes, and relays between the leader and the keeper.
 #pragma once
 
-#include "common/mpi/world.hpp"
-#include "common/protocol/cluster.hpp"
+#include "common/mpi/station.hpp"
 #include "local/core/pressure.hpp"
 #include "local/core/slots.hpp"
 
@@ -10,17 +9,16 @@ namespace braid {
 
 class Node {
  public:
-  /// Takes an encoded `NodeReport` to the leader.
-  using Reporter = std::function<void(std::string_view)>;
+  /// Takes a report to the leader.
+  using Reporter = std::function<void(const NodeReport&)>;
 
-  /// Connects to the node's keeper, and starts one if there is none.
-  Node(Reactor& reactor, const Plan& plan, Seat seat, Reporter report);
+  Node(Reactor& reactor, Link& link, const Plan& plan, Seat seat, Reporter report);
 
   void obey(NodeOrder order);
-  [[nodiscard]] bool has_stopped() const { return stopped_; }
+  [[nodiscard]] bool has_stopped() const { return keeper_.has_stopped(); }
 
  private:
-  void hear(std::string_view frame);
+  void hear(const NodeReport& report);
   void occupy(const AttemptId& attempt, const Placement& placement);
   void launch(Launch order);
   void probe(const ProbeProblem& problem);
@@ -33,9 +31,7 @@ class Node {
   Reporter report_;
   Slots slots_;
   Pressure pressure_;
-  Channel keeper_;
-  bool stopping_ = false;
-  bool stopped_ = false;
+  Station keeper_;
 
   std::optional<Channel> probe_;
   pid_t probe_pid_ = 0;

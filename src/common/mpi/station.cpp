@@ -1,0 +1,105 @@
+#include "common/mpi/station.hpp"
+
+#include "common/base/failure.hpp"
+#include "common/base/overloaded.hpp"
+#include "common/os/socket.hpp"
+#include "common/protocol/codec.hpp"
+#include "common/site/mpi_environment.hpp"
+
+namespace braid {
+namespace {
+
+/// A new keeper is handed a socket that already listens, so there is nothing to wait for.
+Descriptor reach_keeper(const std::string& site_id, const std::string& station) {
+  const std::string name = socket_name("braid-keeper-" + site_id, station);
+  if (Descriptor kept = connect_to(name)) return kept;
+
+  const Descriptor listener = listen_on(name);
+  Descriptor connection = connect_to(name);
+  spawn({.arguments = {installed("libexec/braid/braid-keeper"), station},
+         .environment = helper_environment(),
+         .descriptors = {-1, -1, -1, listener.get()},
+         .new_session = true});
+  return connection;
+}
+
+}  // namespace
+
+Environment helper_environment() {
+  Environment environment = Environment::current();
+  leave_mpi_world(environment);
+  leave_slurm_job(environment);
+  environment.set("TMPDIR", scratch_root().string());
+  return environment;
+}
+
+Station::Station(Reactor& reactor, Link& link, const Plan& plan, int rank,
+                 std::function<void(const NodeReport&)> on_report)
+    : link_(link),
+      plan_(plan),
+      rank_(rank),
+      on_report_(std::move(on_report)),
+      keeper_(
+          reactor, reach_keeper(plan.site_id, plan.posts[rank].station), max_keeper_frame,
+          [this](std::string_view frame) { hear(decode<NodeReport>(frame)); },
+          [this] {
+            if (!stopping_)
+              fail("the keeper of {} has died; braid up starts the site again",
+                   plan_.posts[rank_].station);
+            stopped_ = true;
+          }),
+      absent_(std::ranges::count(plan.posts, false, &Post::runs_jobs)) {
+  for (int each = 0; each < std::ssize(plan.posts); ++each) {
+    ranks_.try_emplace(plan.posts[each].station, each);
+    ranks_.try_emplace(host_station(plan.posts[each].host), each);
+  }
+  link.on_message(Circle::World, [this](int, std::string_view message) {
+    receive(decode<StationMessage>(message));
+  });
+  tell(Welcome{plan.posts[rank].station, plan.door, plan.posts[rank].runs_jobs});
+}
+
+void Station::tell(const KeeperOrder& order) {
+  stopping_ |= std::holds_alternative<Shutdown>(order);
+  keeper_.send(encode(order));
+}
+
+void Station::stop_all(Shutdown order) {
+  tell(order);
+  for (int rank = 1; rank < std::ssize(plan_.posts); ++rank) {
+    if (!plan_.posts[rank].runs_jobs)
+      link_.send(Circle::World, rank, encode(StationMessage{order}));
+  }
+}
+
+void Station::hear(NodeReport report) {
+  if (auto* packet = std::get_if<Packet>(&report)) {
+    route(std::move(*packet));
+  } else if (plan_.posts[rank_].runs_jobs) {
+    on_report_(report);
+  } else if (rank_ == 0) {
+    --absent_;
+  } else {
+    link_.send(Circle::World, 0, encode(StationMessage{Present{}}));
+  }
+}
+
+void Station::receive(StationMessage message) {
+  std::visit(Overloaded{[&](Present) { --absent_; }, [&](auto& order) { tell(std::move(order)); }},
+             message);
+}
+
+void Station::route(Packet packet) {
+  // Other ranks are leaving, and what is sent to one that has left is never done with.
+  if (stopping_) return;
+  const auto found = ranks_.find(packet.to);
+  if (found == ranks_.end()) {
+    if (packet.end != Packet::End::Gone) tell(rejection_of(packet, "it is not part of the site"));
+  } else if (found->second == rank_) {
+    tell(std::move(packet));
+  } else {
+    link_.send(Circle::World, found->second, encode(StationMessage{std::move(packet)}));
+  }
+}
+
+}  // namespace braid

@@ -1,0 +1,35 @@
+#include "global/service/surveys.hpp"
+
+#include "global/core/node_filter.hpp"
+
+namespace braid {
+
+std::optional<Unsurveyed> Surveys::settle(JobSpec& spec, bool surveyed, Time now) {
+  if (spec.staging) return std::nullopt;
+  if (std::chrono::abs(now - known_since_) > std::chrono::minutes{1}) {
+    known_.clear();
+    known_since_ = now;
+  }
+  if (surveyed) {
+    known_[{spec.origin, spec.directory}] = spec.visibility;
+    return std::nullopt;
+  }
+  if (const auto found = known_.find({spec.origin, spec.directory}); found != known_.end()) {
+    spec.visibility = found->second;
+    // A job is refused only on a fresh look, since its user may just have mended the cause.
+    if (!shape_of(layout_, spec).clusters.empty()) return std::nullopt;
+  }
+
+  Unsurveyed survey;
+  bool any_elsewhere = false;
+  for (const ClusterLayout& cluster : layout_) {
+    const auto elsewhere = std::ranges::find_if(
+        cluster.nodes, [&](const NodeLayout& node) { return node.host != spec.origin; });
+    any_elsewhere |= elsewhere != cluster.nodes.end();
+    survey.lookouts.push_back(
+        {cluster.name, elsewhere == cluster.nodes.end() ? "" : elsewhere->name});
+  }
+  return any_elsewhere ? std::optional(std::move(survey)) : std::nullopt;
+}
+
+}  // namespace braid
