@@ -1,4 +1,7 @@
 // braid: the command that people type.
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "client/commands/commands.hpp"
 #include "common/base/failure.hpp"
 #include "common/base/text.hpp"
@@ -58,7 +61,16 @@ void print_overview() {
   fmt::print("\nbraid COMMAND --help gives a command's options.\n");
 }
 
+/// A socket must not take the number of a standard descriptor that was closed. Using it still
+/// fails.
+void plug_closed_descriptors() {
+  for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (::fcntl(fd, F_GETFD) < 0) ::open("/dev/null", O_PATH);
+  }
+}
+
 int braid(int argc, char** argv) {
+  plug_closed_descriptors();
   std::string directory;
   bool help = false;
   const std::array options{text_option("dir", 0, "DIR", "", directory),

@@ -157,6 +157,10 @@ std::string as_table(const ShownJob& job) {
   line("Peak memory", cell(view.max_rss, format_size));
   line("Attempts", whole(view.attempts));
   line("Directory", detail.directory);
+  if (detail.staging) {
+    line("Stage in", join(detail.staging->in, ", "));
+    line("Stage out", join(detail.staging->out, ", "));
+  }
   line("Command", join(detail.command, " "));
   line("Output", detail.output.value_or(""));
   line("Errors", detail.error == detail.output ? "" : detail.error.value_or(""));

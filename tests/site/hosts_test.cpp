@@ -66,11 +66,13 @@ TEST_F(Hosts, OneWithUnwritableScratchIsDrainedAndNoJobIsLost) {
 
 TEST_F(Hosts, AJobGoesOnlyWhereItsDirectoryIsThoughAFasterClusterHasANamesake) {
   EXPECT_EQ(
-      on_site("braid submit -W -a 1-8 -o out -- hostname >/dev/null; grep -c 'n[12]' out; ls -A\n"
-              "braid submit -M b -- true 2>../refusal || true\n"
-              "braid run -M b -D $PWD hostname\n"
-              "on n2 'braid run hostname'"),
-      "8\nout\nn3\nn1");
+      on_site(
+          "braid submit -W -a 1-8 -o out -- hostname >/dev/null; grep -c 'n[12]' out; ls -A\n"
+          "braid submit -M b -- true 2>../refusal || true\n"
+          "braid run -M b -D $PWD hostname\n"
+          "on n2 'braid run hostname'\n"
+          "braid submit -H -D later -- hostname; mkdir later; braid release 4; braid logs -f 4"),
+      "8\nout\nn3\nn1\n4\nn1");
   EXPECT_THAT(read("refusal"),
               ContainsRegex("no cluster .* sees .*/home as host head does; .*--stage-in"));
 }

@@ -21,6 +21,7 @@ TEST_F(Steps, RunCarriesInputOutputAndTheExitCodeAndIsAccountedFor) {
   EXPECT_GT(job("2")["cpu_seconds"], 0);
   EXPECT_EQ(ok("braid run yes | head -1; echo ${PIPESTATUS[0]}; ls braid-*.out 2>&- || true"),
             "y\n141");
+  EXPECT_EQ(ok("braid run sh -c 'cat; echo err >&2; echo out' <&- 2>&-"), "out");
   EXPECT_THAT(shell("braid run no-such-program"),
               testing::FieldsAre(127, "", HasSubstr("not found on PATH")));
 }

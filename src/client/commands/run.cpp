@@ -22,7 +22,9 @@ namespace {
 
 using Names = std::vector<std::string_view>;
 
-void say(std::string_view text) { fmt::print(stderr, "braid: {}\n", printable(text)); }
+void say(std::string_view text) {
+  std::fputs(("braid: " + printable(text) + "\n").c_str(), stderr);
+}
 
 Grant receive_grant(int lease) {
   const auto frame = receive_frame(lease);

@@ -81,7 +81,8 @@ class Runner {
       try {
         write_all(output->is_error ? STDERR_FILENO : STDOUT_FILENO, output->bytes, "the output");
       } catch (const Failure& failure) {
-        course_.stop(errno == EPIPE ? StepEnd{128 + SIGPIPE} : StepEnd{1, failure.what()});
+        if (!output->is_error)
+          course_.stop(errno == EPIPE ? StepEnd{128 + SIGPIPE} : StepEnd{1, failure.what()});
       }
     }
     course_.receive(place, std::move(report));

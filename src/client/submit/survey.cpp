@@ -48,8 +48,9 @@ Visibility survey(const Connection& root, const std::string& directory, const Un
     if (sight == Sight::Missing) visibility.missing.push_back(plan.lookouts[i].cluster);
     if (sight == Sight::Namesake) visibility.namesakes.push_back(plan.lookouts[i].cluster);
   }
+  if (is_here || visibility.missing.size() < calls.size()) return visibility;
   // A directory that is nowhere yet may be made by a job that this one waits for.
-  return is_here || visibility.missing.size() < calls.size() ? visibility : Visibility{};
+  return survey(root, std::filesystem::path(directory).parent_path(), plan);
 }
 
 }  // namespace braid

@@ -116,16 +116,15 @@ struct JobSpec {
   bool each_line = false;  ///< Whether task n runs line n of the script.
   std::string origin;      ///< The host from which it was submitted.
   std::string caller;      ///< The socket there of the `braid run` that waits for it, if one does.
-  bool terminal = false;   ///< Whether that runs a shell, which leaves the job's cores to steps.
   std::string directory;
-  bool any_namesake =
-      false;  ///< Whether the directory was named in full, and so may be a node's own.
   Visibility visibility;
   std::optional<Staging> staging;
   std::vector<std::string> command;  ///< With a script, its path and its arguments.
   std::string output;                ///< A pattern; empty for the default.
   std::string error;                 ///< A pattern; empty to join the output.
   int umask = 022;
+  bool any_namesake = false;  ///< The directory was named in full, and so may be a cluster's own.
+  bool terminal = false;      ///< Its `braid run` runs a shell, which leaves the cores to steps.
   std::vector<std::string> notes;  ///< Options that are recorded and change nothing.
 };
 BOOST_DESCRIBE_STRUCT(JobSpec, (),

@@ -9,6 +9,7 @@
 
 #include <array>
 #include <cerrno>
+#include <span>
 
 #include "common/base/failure.hpp"
 #include "common/base/text.hpp"

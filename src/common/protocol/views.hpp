@@ -56,10 +56,12 @@ struct JobDetail {
   std::vector<std::string> notes;
   std::optional<std::string> dependency;
   std::optional<Time> begin;
+  std::optional<Staging> staging;
   std::vector<StateCount> task_states;  ///< Of an array.
 };
 BOOST_DESCRIBE_STRUCT(JobDetail, (),
-                      (directory, command, output, error, notes, dependency, begin, task_states))
+                      (directory, command, output, error, notes, dependency, begin, staging,
+                       task_states))
 
 struct NodeView {
   std::string name;

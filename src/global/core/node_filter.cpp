@@ -23,10 +23,13 @@ std::vector<std::vector<std::string>> choices_in(std::string constraint) {
   return choices;
 }
 
+bool names_nodes(const JobSpec& spec) {
+  return !spec.constraint.empty() || !spec.nodelist.empty() || !spec.exclude.empty();
+}
+
 bool is_filtered(const JobSpec& spec) {
-  const auto& [missing, namesakes] = spec.visibility;
-  return !spec.constraint.empty() || !spec.nodelist.empty() || !spec.exclude.empty() ||
-         !missing.empty() || !namesakes.empty();
+  return names_nodes(spec) || !spec.visibility.missing.empty() ||
+         !spec.visibility.namesakes.empty();
 }
 
 /// Those of the clusters that cannot stand in the job's directory. Another of the same name will do
@@ -45,46 +48,7 @@ std::set<std::size_t> blind_clusters(const Layout& layout, const std::vector<std
   return spec.any_namesake && unlike.size() == clusters.size() ? missing : unlike;
 }
 
-}  // namespace
-
-Shape shape_of(const Layout& layout, const JobSpec& spec) {
-  Shape shape{spec.request, clusters_named(layout, spec.clusters)};
-  if (!is_filtered(spec)) return shape;
-
-  const auto choices = choices_in(spec.constraint);
-  const std::set listed(spec.nodelist.begin(), spec.nodelist.end());
-  const std::set excluded(spec.exclude.begin(), spec.exclude.end());
-  const auto blind = blind_clusters(layout, shape.clusters, spec);
-  const auto is_allowed = [&](std::size_t cluster, const NodeLayout& node) {
-    const bool is_at_home =
-        node.host == spec.origin &&
-        std::ranges::any_of(layout[cluster].nodes,
-                            [&](const NodeLayout& other) { return other.host != node.host; });
-    if (blind.contains(cluster) && !is_at_home) return false;
-    const auto has = [&](const std::string& feature) {
-      return std::ranges::binary_search(node.features, feature);
-    };
-    return (listed.empty() || listed.contains(node.name)) && !excluded.contains(node.name) &&
-           std::ranges::any_of(
-               choices, [&](const auto& features) { return std::ranges::all_of(features, has); });
-  };
-  std::erase_if(shape.clusters, [&](std::size_t cluster) {
-    return std::ranges::none_of(layout[cluster].nodes,
-                                [&](const NodeLayout& node) { return is_allowed(cluster, node); });
-  });
-  for (const std::size_t cluster : shape.clusters) {
-    for (int i = 0; i < std::ssize(layout[cluster].nodes); ++i) {
-      if (is_allowed(cluster, layout[cluster].nodes[i])) continue;
-      auto& spans = shape.barred[cluster];
-      if (spans.empty() || spans.back().first + spans.back().count != i) spans.push_back({i, 0});
-      ++spans.back().count;
-    }
-  }
-  return shape;
-}
-
-void check_node_filter(const Layout& layout, const JobSpec& spec) {
-  if (!is_filtered(spec)) return;
+void check_node_names(const Layout& layout, const JobSpec& spec) {
   std::set<std::string> nodes;
   for (const ClusterLayout& cluster : layout) {
     for (const NodeLayout& node : cluster.nodes) nodes.insert(node.name);
@@ -96,6 +60,49 @@ void check_node_filter(const Layout& layout, const JobSpec& spec) {
            nearest(name, {nodes.begin(), nodes.end()}));
     }
   }
+}
+
+}  // namespace
+
+Shape shape_of(const Layout& layout, const JobSpec& spec) {
+  Shape shape{spec.request, clusters_named(layout, spec.clusters)};
+  if (!is_filtered(spec)) return shape;
+
+  const auto choices = choices_in(spec.constraint);
+  const std::set listed(spec.nodelist.begin(), spec.nodelist.end());
+  const std::set excluded(spec.exclude.begin(), spec.exclude.end());
+  const auto blind = blind_clusters(layout, shape.clusters, spec);
+  const auto is_allowed = [&](const NodeLayout& node) {
+    const auto has = [&](const std::string& feature) {
+      return std::ranges::binary_search(node.features, feature);
+    };
+    return (listed.empty() || listed.contains(node.name)) && !excluded.contains(node.name) &&
+           std::ranges::any_of(
+               choices, [&](const auto& features) { return std::ranges::all_of(features, has); });
+  };
+  for (const std::size_t cluster : std::exchange(shape.clusters, {})) {
+    const auto& nodes = layout[cluster].nodes;
+    // A cluster's lookout does not speak for its nodes on the submitter's own host.
+    const auto is_at_home = [&](const NodeLayout& node) { return node.host == spec.origin; };
+    const bool is_blind = blind.contains(cluster);
+    if (is_blind && std::ranges::all_of(nodes, is_at_home)) continue;
+
+    std::vector<NodeSpan> spans;
+    for (int i = 0; i < std::ssize(nodes) && (is_blind || names_nodes(spec)); ++i) {
+      if ((!is_blind || is_at_home(nodes[i])) && is_allowed(nodes[i])) continue;
+      if (spans.empty() || spans.back().first + spans.back().count != i) spans.push_back({i, 0});
+      ++spans.back().count;
+    }
+    if (!spans.empty() && spans.front().count == std::ssize(nodes)) continue;
+    shape.clusters.push_back(cluster);
+    if (!spans.empty()) shape.barred[cluster] = std::move(spans);
+  }
+  return shape;
+}
+
+void check_node_filter(const Layout& layout, const JobSpec& spec) {
+  if (!is_filtered(spec)) return;
+  if (!spec.nodelist.empty() || !spec.exclude.empty()) check_node_names(layout, spec);
   if (!shape_of(layout, spec).clusters.empty()) return;
   JobSpec anywhere = spec;
   anywhere.visibility = {};

@@ -225,6 +225,7 @@ ShownJob show_job(RootState& root, const Selection& selection) {
   shown.detail.notes = spec.notes;
   if (!spec.dependency.empty()) shown.detail.dependency = spec.dependency;
   shown.detail.begin = spec.begin;
+  shown.detail.staging = spec.staging;
   if (single && spec.caller.empty()) {
     const JobView& view = shown.view;
     const auto paths = output_paths(spec, view.user, {view.id, view.array_task_id.value_or(0)},

@@ -46,7 +46,7 @@ std::vector<int> evenly(const std::vector<Room>& rooms, int left, int nodes) {
   if (nodes > std::min<std::int64_t>(left, std::ranges::count_if(rooms, &Room::now))) return {};
   std::vector<std::size_t> chosen(rooms.size());
   std::iota(chosen.begin(), chosen.end(), 0);
-  std::ranges::stable_sort(chosen, {}, [&](std::size_t i) { return -rooms[i].now; });
+  std::ranges::sort(chosen, {}, [&](std::size_t i) { return std::pair(-rooms[i].now, i); });
   chosen.resize(nodes);
   std::vector<int> tasks(rooms.size());
   while (left > 0) {

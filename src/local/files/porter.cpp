@@ -62,7 +62,7 @@ class Porter {
   void finish(const FinishStaging& request) {
     std::vector<std::string> unmatched;
     ship_output();
-    const auto parcels = results_in(job_.folder, request.paths, unmatched);
+    auto parcels = results_in(job_.folder, request.paths, unmatched);
     // An input that is unchanged stays here, so that it cannot undo a later edit at home.
     const auto is_input = [&](const fs::path& name, const struct stat& status) {
       const auto found = inputs_.find(name);
@@ -71,7 +71,7 @@ class Porter {
     if (!parcels.empty()) {
       with_origin([&](FileCall& origin) {
         origin.send(request.destination);
-        send_archive(origin.socket(), [&] { return parcels; }, false, is_input);
+        send_archive(origin.socket(), [&] { return std::move(parcels); }, false, is_input);
         origin.receive<Done>();
       });
     }

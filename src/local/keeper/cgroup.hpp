@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 
 #include "common/protocol/cluster.hpp"
@@ -25,7 +26,7 @@ class Cgroup {
   Cgroup& operator=(const Cgroup&) = delete;
 
   /// What `start` starts is in the cgroup from its first instruction.
-  pid_t start_inside(const std::function<pid_t()>& start) const;
+  [[nodiscard]] pid_t start_inside(const std::function<pid_t()>& start) const;
 
   void kill() const;
 

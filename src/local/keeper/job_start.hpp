@@ -1,6 +1,8 @@
 // How a job starts: its command line, its environment and its output files.
 #pragma once
 
+#include <functional>
+
 #include "common/os/process.hpp"
 #include "common/protocol/cluster.hpp"
 

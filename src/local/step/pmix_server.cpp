@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <numeric>
+#include <span>
 
 #include "common/base/failure.hpp"
 #include "common/base/text.hpp"
