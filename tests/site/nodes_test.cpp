@@ -68,6 +68,7 @@ TEST_F(Nodes, AProcessThatPassesTheMemoryLimitEndsTheJobWhateverItsScriptSays) {
   EXPECT_EQ(remote["state"], "OUT_OF_MEMORY");
   EXPECT_THAT(remote["reason"], HasSubstr("on node fast-2"));
   EXPECT_GT(remote["max_rss"], 100 << 20);
+  EXPECT_EQ(ended(submit("-d afterok:1", "true"))["state"], "CANCELLED");
 }
 
 TEST_F(Nodes, AMappedFileDoesNotCountAgainstTheLimit) {
@@ -92,14 +93,40 @@ TEST_F(Nodes, AJobMayPassItsPartOfTheMemoryUntilTheNodeRunsShort) {
   EXPECT_EQ(job(neighbour)["state"], "RUNNING");
 }
 
-TEST_F(Nodes, ScratchIsLimitedAndRemovedWithoutFollowingLinks) {
-  up(two_clusters);
+TEST_F(Nodes, HoweverAJobEndsItsStraysAndItsScratchAreGoneBeforeItsCoreIsReused) {
+  up(one_core);
   write("outside/kept", "x");
-  const auto done = ended(submit("--tmp 1M",
-                                 "cd $TMPDIR; ln -s $OLDPWD/outside link; mkdir ro; head -c 5M "
-                                 "/dev/zero >ro/big; chmod a-w ro; sleep 999"));
-  EXPECT_THAT(done["reason"], HasSubstr("scratch space peaked at"));
-  EXPECT_EQ(ok("find tmp -name ro; cat outside/kept"), "x");
+  write(
+      "leave.sh",
+      R"(ln -s $PWD/outside $TMPDIR/link; mkdir $TMPDIR/ro; touch $TMPDIR/ro/file; chmod a-w $TMPDIR/ro
+echo $TMPDIR >scratch
+(setsid sh -c 'trap "" TERM; echo $$ >stray.new; mv stray.new stray; exec sleep 999' &)
+until [ -e stray ]; do sleep 0.02; done
+)");
+  for (const auto& [options, rest, state] :
+       {std::tuple("", "true", "COMPLETED"),
+        {"-t 2s", "sleep 999", "TIMEOUT"},
+        {"", "braid cancel $BRAID_JOB_ID; sleep 999", "CANCELLED"},
+        {"--tmp 1M", "head -c 5M /dev/zero >$TMPDIR/big; sleep 999", "OUT_OF_MEMORY"}}) {
+    const std::string first = submit(options, std::string(". ./leave.sh; ") + rest);
+    const std::string next =
+        submit("", "[ ! -e /proc/$(cat stray) -a ! -e $(cat scratch) ] && rm stray");
+    EXPECT_EQ(ended(next)["state"], "COMPLETED") << state;
+    EXPECT_EQ(job(first)["state"], state);
+  }
+  EXPECT_THAT(job("7")["reason"], HasSubstr("scratch space peaked at"));
+  EXPECT_EQ(read("outside/kept"), "x");
+}
+
+TEST_F(Nodes, TwoJobsNeverOverlapWhoseScratchDoesNotFitTogether) {
+  up("[[cluster]]\nname = 'c'\nhosts = ['localhost']\ncores = 4\nmemory = '1T'\nscratch = "
+     "'100G'\nspeed = 1\n");
+  submit("--tmp 60G", fmt::format("touch begun; {}", until_go));
+  ASSERT_TRUE(appears("begun"));
+  submit("--tmp 60G", "true");
+  EXPECT_THAT(ok("braid why 2"), HasSubstr("it lacks 20G of scratch"));
+  write("go", "");
+  EXPECT_GE(ended("2")["start"], job("1")["end"]);
 }
 
 TEST_F(Nodes, AnIllegalInstructionGivesAHint) {

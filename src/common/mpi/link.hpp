@@ -43,7 +43,7 @@ class Link {
   using Handler = std::function<void(int rank, std::string_view message)>;
 
   /// MPI sends a frame of this size at once, without waiting for the receiver.
-  static constexpr Bytes frame_size = 32 * kibibyte;
+  static constexpr Bytes frame_size = 62 * kibibyte;
 
   Link(Reactor& reactor, Doorbell doorbell);
   ~Link();

@@ -1,7 +1,6 @@
 #include "common/mpi/station.hpp"
 
 #include "common/base/failure.hpp"
-#include "common/base/overloaded.hpp"
 #include "common/os/socket.hpp"
 #include "common/protocol/codec.hpp"
 #include "common/site/mpi_environment.hpp"
@@ -41,7 +40,7 @@ Station::Station(Reactor& reactor, Link& link, const Plan& plan, int rank,
       on_report_(std::move(on_report)),
       keeper_(
           reactor, reach_keeper(plan.site_id, plan.posts[rank].station), max_keeper_frame,
-          [this](std::string_view frame) { hear(decode<NodeReport>(frame)); },
+          [this](std::string_view frame) { hear(frame); },
           [this] {
             if (!stopping_)
               fail("the keeper of {} has died; braid up starts the site again",
@@ -53,9 +52,7 @@ Station::Station(Reactor& reactor, Link& link, const Plan& plan, int rank,
     ranks_.try_emplace(plan.posts[each].station, each);
     ranks_.try_emplace(host_station(plan.posts[each].host), each);
   }
-  link.on_message(Circle::World, [this](int, std::string_view message) {
-    receive(decode<StationMessage>(message));
-  });
+  link.on_message(Circle::World, [this](int, std::string_view message) { receive(message); });
   tell(Welcome{plan.posts[rank].station, plan.door, plan.posts[rank].runs_jobs});
 }
 
@@ -72,9 +69,10 @@ void Station::stop_all(Shutdown order) {
   }
 }
 
-void Station::hear(NodeReport report) {
-  if (auto* packet = std::get_if<Packet>(&report)) {
-    route(std::move(*packet));
+void Station::hear(std::string_view frame) {
+  const auto report = decode<NodeReport>(frame);
+  if (const auto* packet = std::get_if<Packet>(&report)) {
+    route(*packet, frame);
   } else if (plan_.posts[rank_].runs_jobs) {
     on_report_(report);
   } else if (rank_ == 0) {
@@ -84,21 +82,27 @@ void Station::hear(NodeReport report) {
   }
 }
 
-void Station::receive(StationMessage message) {
-  std::visit(Overloaded{[&](Present) { --absent_; }, [&](auto& order) { tell(std::move(order)); }},
-             message);
+void Station::receive(std::string_view message) {
+  if (is_packet(message)) {
+    keeper_.send(message);
+  } else if (const auto order = decode<StationMessage>(message);
+             std::holds_alternative<Present>(order)) {
+    --absent_;
+  } else {
+    tell(std::get<Shutdown>(order));
+  }
 }
 
-void Station::route(Packet packet) {
+void Station::route(const Packet& packet, std::string_view encoded) {
   // Other ranks are leaving, and what is sent to one that has left is never done with.
   if (stopping_) return;
   const auto found = ranks_.find(packet.to);
   if (found == ranks_.end()) {
     if (packet.end != Packet::End::Gone) tell(rejection_of(packet, "it is not part of the site"));
   } else if (found->second == rank_) {
-    tell(std::move(packet));
+    keeper_.send(encoded);
   } else {
-    link_.send(Circle::World, found->second, encode(StationMessage{std::move(packet)}));
+    link_.send(Circle::World, found->second, encoded);
   }
 }
 

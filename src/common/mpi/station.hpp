@@ -27,9 +27,9 @@ class Station {
   [[nodiscard]] bool has_stopped() const { return stopped_; }
 
  private:
-  void hear(NodeReport report);
-  void receive(StationMessage message);
-  void route(Packet packet);
+  void hear(std::string_view frame);
+  void receive(std::string_view message);
+  void route(const Packet& packet, std::string_view encoded);
 
   Link& link_;
   const Plan& plan_;

@@ -32,6 +32,16 @@ uid_t peer_user(int socket) {
   return peer.uid;
 }
 
+bool send_exactly(int socket, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const auto sent = ::send(socket, bytes.data(), bytes.size(), MSG_NOSIGNAL);
+    if (sent < 0 && errno == EINTR) continue;
+    if (sent < 0) return false;
+    bytes.remove_prefix(sent);
+  }
+  return true;
+}
+
 bool receive_exactly(int socket, char* bytes, std::size_t size) {
   while (size > 0) {
     const auto received = ::recv(socket, bytes, size, 0);
@@ -113,15 +123,10 @@ std::optional<std::string_view> take_frame(std::string_view& stream, Bytes limit
 }
 
 bool send_frame(int socket, std::string_view frame) {
-  std::string stream;
-  append_frame(stream, frame);
-  for (std::string_view rest = stream; !rest.empty();) {
-    const auto sent = ::send(socket, rest.data(), rest.size(), MSG_NOSIGNAL);
-    if (sent < 0 && errno == EINTR) continue;
-    if (sent < 0) return false;
-    rest.remove_prefix(sent);
-  }
-  return true;
+  // A small frame is worth a copy to save a call.
+  if (std::ssize(frame) > 16 * kibibyte)
+    return send_exactly(socket, frame_header(frame)) && send_exactly(socket, frame);
+  return send_exactly(socket, frame_header(frame).append(frame));
 }
 
 std::optional<std::string> receive_frame(int socket) {

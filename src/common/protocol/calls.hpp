@@ -57,9 +57,9 @@ struct Packet {
   std::uint64_t call = 0;  ///< The receiver's number for it. The sender's differs in the last bit.
   std::optional<Callee> callee;  ///< In a caller's first packet.
   Bytes offset = 0;
-  std::string bytes;
   Bytes taken = 0;  ///< How much of the other direction the sender has passed on.
   End end = End::Open;
+  std::string bytes;
 };
 
 /// The answer to a packet that no one will take.

@@ -173,10 +173,14 @@ using RootOrder = std::variant<Start, Reserve, Stop, Retime, Stored, Measure, Se
 using LeaderReport =
     std::variant<Inventory, OfferChange, Placed, Declined, Ended, Measured, Segment>;
 using NodeOrder = std::variant<Launch, Stop, Retime, Stored, Measure, Shutdown>;
+
+// A packet comes first in each of these, so it is the same bytes in all, and is passed on as it is.
 using KeeperOrder =
-    std::variant<Run, ToJob, Packet, Stop, Retime, Stored, Welcome, RootListens, Shutdown>;
-using NodeReport = std::variant<Inventory, Ready, Progress, Packet, Ended, Measurement>;
+    std::variant<Packet, Run, ToJob, Stop, Retime, Stored, Welcome, RootListens, Shutdown>;
+using NodeReport = std::variant<Packet, Inventory, Ready, Progress, Ended, Measurement>;
 using StationMessage = std::variant<Packet, Present, Shutdown>;
+
+inline bool is_packet(std::string_view message) { return message.starts_with('\0'); }
 
 /// Room for the largest launch, and for a keeper's inventory.
 inline constexpr Bytes max_keeper_frame = 64 * mebibyte;

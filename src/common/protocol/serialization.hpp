@@ -9,7 +9,7 @@
 #include <boost/pfr/core.hpp>
 #include <boost/serialization/array_wrapper.hpp>
 #include <optional>
-#include <sstream>
+#include <streambuf>
 #include <variant>
 #include <vector>
 
@@ -36,7 +36,7 @@ void serialize(Archive& archive, Struct& value, unsigned /*version*/) {
 /// A sequence grows as its elements arrive, so that a false length cannot claim memory.
 template <class Archive, class Sequence>
 void transfer_sequence(Archive& archive, Sequence& sequence) {
-  constexpr std::size_t step = 64 * kibibyte / sizeof(typename Sequence::value_type);
+  constexpr std::size_t step = mebibyte / sizeof(typename Sequence::value_type);
   auto size = static_cast<std::uint32_t>(sequence.size());
   archive & size;
   for (std::size_t done = 0; done < size; done += step) {
@@ -97,17 +97,35 @@ void transfer(Archive& archive, Value& value) {
 
 inline constexpr unsigned archive_flags = boost::archive::no_header | boost::archive::no_codecvt;
 
+/// Unlike a std::stringbuf, these two copy the bytes only once.
+struct Appender : std::streambuf {
+  std::string bytes;
+
+ protected:
+  std::streamsize xsputn(const char* more, std::streamsize size) override {
+    bytes.append(more, size);
+    return size;
+  }
+};
+
+struct Viewer : std::streambuf {
+  explicit Viewer(std::string_view bytes) {
+    char* first = const_cast<char*>(bytes.data());
+    setg(first, first, first + bytes.size());
+  }
+};
+
 template <class Message>
 std::string encode(const Message& message) {
-  std::stringbuf buffer;
+  Appender buffer;
   boost::archive::binary_oarchive archive(buffer, archive_flags);
   transfer(archive, const_cast<Message&>(message));
-  return std::move(buffer).str();
+  return std::move(buffer.bytes);
 }
 
 template <class Message>
 Message decode(std::string_view bytes) {
-  std::stringbuf buffer{std::string(bytes)};
+  Viewer buffer(bytes);
   boost::archive::binary_iarchive archive(buffer, archive_flags);
   Message message{};
   transfer(archive, message);

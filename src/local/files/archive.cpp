@@ -33,6 +33,28 @@ bool is_carried(archive_entry* entry) {
   return type == AE_IFREG || type == AE_IFDIR || type == AE_IFLNK;
 }
 
+/// The writer leaves holes out of the stream, but must be taken through them.
+void add_contents(const Archive& tar, const Archive& disk, Bytes length,
+                  const std::string& reading) {
+  static const std::string zeros(block_size, '\0');
+  Bytes written = 0;
+  const auto write = [&](const void* bytes, Bytes size) {
+    check(::archive_write_data(tar.get(), bytes, size), tar, "send the files");
+    written += size;
+  };
+  const auto skip_to = [&](Bytes offset) {
+    while (written < offset) write(zeros.data(), std::min(offset - written, std::ssize(zeros)));
+  };
+  const void* bytes = nullptr;
+  std::size_t size = 0;
+  for (la_int64_t offset = 0; check(::archive_read_data_block(disk.get(), &bytes, &size, &offset),
+                                    disk, reading) != ARCHIVE_EOF;) {
+    skip_to(offset);
+    write(bytes, static_cast<Bytes>(size));
+  }
+  skip_to(length);
+}
+
 void add_parcel(const Archive& tar, const Parcel& parcel, bool follow, const Skip& skip) {
   const Archive disk(::archive_read_disk_new(), ::archive_free);
   follow ? ::archive_read_disk_set_symlink_hybrid(disk.get())
@@ -42,7 +64,6 @@ void add_parcel(const Archive& tar, const Parcel& parcel, bool follow, const Ski
   std::string reading = "read " + parcel.source.string();
   check(::archive_read_disk_open(disk.get(), parcel.source.c_str()), disk, reading);
 
-  static std::vector<char> block(block_size);
   for (archive_entry* entry = nullptr;
        check(::archive_read_next_header(disk.get(), &entry), disk, reading) != ARCHIVE_EOF;) {
     const fs::path found = ::archive_entry_pathname(entry);
@@ -54,10 +75,7 @@ void add_parcel(const Archive& tar, const Parcel& parcel, bool follow, const Ski
     ::archive_entry_set_pathname(entry, name.c_str());
     check(::archive_write_header(tar.get(), entry), tar, "send " + name.string());
     if (::archive_entry_filetype(entry) != AE_IFREG) continue;
-    while (const auto size =
-               check(::archive_read_data(disk.get(), block.data(), block.size()), disk, reading)) {
-      check(::archive_write_data(tar.get(), block.data(), size), tar, "send " + name.string());
-    }
+    add_contents(tar, disk, ::archive_entry_size(entry), reading);
   }
 }
 
