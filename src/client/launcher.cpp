@@ -7,6 +7,7 @@
 #include "common/base/text.hpp"
 #include "common/site/layout.hpp"
 #include "common/site/mpi_environment.hpp"
+#include "common/site/slurm_allocation.hpp"
 
 namespace braid {
 namespace {
@@ -25,21 +26,38 @@ std::vector<std::string> hosts_of(const Site& site) {
   return hosts;
 }
 
-Environment launcher_environment(const Site& site, bool one_machine) {
+std::set<std::string> other_hosts(const std::vector<std::string>& by_rank) {
+  std::set<std::string> others(by_rank.begin(), by_rank.end());
+  others.erase(by_rank.front());
+  return others;
+}
+
+/// For an mpirun that is to reach these hosts, beside this one.
+Environment launcher_environment(const std::set<std::string>& others) {
   Environment environment = Environment::current();
   leave_mpi_world(environment);
-  prepare_for_mpirun(environment, one_machine);
-  // Slurm's own list would leave out a root that is on a login host, as it is under salloc.
-  if (environment.get("SLURM_JOB_ID")) environment.set("OMPI_MCA_ras", "^slurm");
-  if (environment.get("SLURM_JOB_ID") && (one_machine || !site.clusters_are_allocated))
+  prepare_for_mpirun(environment, others.empty());
+  if (!environment.get("SLURM_JOB_ID")) return environment;
+
+  // Slurm's list would leave out a root on a login host, as under salloc. Without that list, Open
+  // MPI does not tell srun which hosts it wants.
+  environment.set("OMPI_MCA_ras", "^slurm");
+  std::set<std::string> allocated;
+  for (HostConfig& host : allocated_hosts(environment)) allocated.insert(std::move(host.name));
+  if (!others.empty() && std::ranges::includes(allocated, others)) {
+    environment.set("OMPI_MCA_plm_slurm_args",
+                    fmt::format("--nodes={} --nodelist={}", others.size(), fmt::join(others, ",")));
+  } else {
     environment.set_default("OMPI_MCA_plm", "^slurm");
+  }
   return environment;
 }
 
 /// What the launcher itself said first, without Open MPI's banners.
 std::string first_words(const std::string& output) {
   for (const std::string& line : split(output, '\n')) {
-    if (!trim(line).empty() && !line.starts_with("---")) return std::string(trim(line));
+    if (!trim(line).empty() && !line.starts_with("---") && !line.ends_with(world_started))
+      return std::string(trim(line));
   }
   return "it gave no reason";
 }
@@ -49,17 +67,17 @@ std::string first_words(const std::string& output) {
 Command launcher_for(const Site& site, const std::optional<std::filesystem::path>& site_file,
                      const RunDirectory& directory) {
   const std::vector<std::string> hosts = hosts_of(site);
-  const bool one_machine = std::ranges::count(hosts, hosts.front()) == std::ssize(hosts);
+  const std::set<std::string> others = other_hosts(hosts);
 
   // The ranks sleep, so they may outnumber the cores. Bound, they would bind their jobs too.
   Command command{.arguments = {"mpirun", "-n", std::to_string(hosts.size()), "--oversubscribe",
                                 "--bind-to", "none"},
-                  .environment = launcher_environment(site, one_machine),
+                  .environment = launcher_environment(others),
                   .new_session = true};
   const auto add = [&](std::initializer_list<std::string> more) {
     command.arguments.insert(command.arguments.end(), more);
   };
-  if (!one_machine) {
+  if (!others.empty()) {
     write_file(directory.host_file(), join(hosts, "\n") + "\n");
     add({"--hostfile", directory.host_file(), "--map-by", "seq"});
   }
@@ -72,8 +90,7 @@ void check_hosts(const Site& site, const std::function<bool()>& is_needless) {
   constexpr std::size_t most_at_once = 16;
   static constexpr std::chrono::seconds patience{10};
   const std::vector<std::string> all = hosts_of(site);
-  std::set<std::string> left(all.begin(), all.end());
-  left.erase(all.front());
+  std::set<std::string> left = other_hosts(all);
 
   while (!left.empty() && !is_needless()) {
     std::map<std::string, std::future<Captured>> trials;
@@ -81,7 +98,7 @@ void check_hosts(const Site& site, const std::function<bool()>& is_needless) {
       const std::string host = left.extract(left.begin()).value();
       const Command trial{
           {"mpirun", "-n", "1", "--host", host, "test", "-x", installed("bin/braidd")},
-          launcher_environment(site, false)};
+          launcher_environment({host})};
       trials[host] = std::async(std::launch::async, capture, trial, patience);
     }
     for (auto& [host, trial] : trials) {

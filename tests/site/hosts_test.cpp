@@ -143,6 +143,21 @@ braid run --stage -n 2 pi)",
   EXPECT_THAT(said, HasSubstr("from 2 ranks"));
 }
 
+TEST_F(Hosts, NetworksThatOnlyLookSharedAreLeftAlone) {
+  EXPECT_EQ(on_head(R"(unset OMPI_MCA_btl_tcp_if_include OMPI_MCA_oob_tcp_if_include
+for i in 1 2 3 4; do
+  on n$i "ip link add private type veth peer name loose; ip link set loose up; ip link set private up"
+  on n$i "ip address add 192.168.1.$i/24 dev private; ip address add 172.17.0.1/16 dev loose"
+done
+braid up -c ../braid.toml >/dev/null; trap 'braid down >/dev/null' EXIT
+on n3 'braid run -w n2 --stage hostname'
+braid down >/dev/null
+export HOME=$BRAID_TEST_FOLDER; mkdir ~/.openmpi
+echo 'btl_tcp_if_exclude = lo,private,loose' >~/.openmpi/mca-params.conf
+braid up >/dev/null)"),
+            "n2");
+}
+
 TEST_F(Hosts, UpNamesThePairThatCannotReachEachOther) {
   EXPECT_THAT(on_head("ip -n n2 neigh add 10.77.0.3 lladdr 02:00:00:00:00:01 dev eth0\n"
                       "! braid up -c ../braid.toml 2>&1"),
@@ -157,6 +172,14 @@ TEST_F(Hosts, UpNamesAHostThatCannotCallBackOrIsNotThere) {
       HasSubstr("hosts head and n4 cannot reach each other"));
   EXPECT_THAT(on_head("ip netns delete n2; ! braid up -c ../braid.toml 2>&1"),
               ContainsRegex("hosts head and n2 cannot reach each other: .*namespace"));
+}
+
+TEST_F(Hosts, ASlurmBatchScriptCanRunASiteOnItsOwnHostAndTheOthers) {
+  write("home/job.sh",
+        "#!/bin/bash -e\n#SBATCH -N 2 --mem 300\nbraid up\n"
+        "braid run -N 2 hostname | sort >hosts; braid down");
+  on_head(SOURCE_DIR "/tests/support/with-slurm sbatch --wait job.sh");
+  EXPECT_EQ(read("home/hosts"), "n1\nn2\n");
 }
 
 TEST_F(Hosts, InsideASlurmJobTheSiteHasItsHostsAndItsEnd) {

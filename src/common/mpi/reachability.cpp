@@ -5,10 +5,13 @@
 #include <netinet/in.h>
 #include <poll.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
+#include <map>
 #include <set>
 
 #include "common/base/failure.hpp"
+#include "common/base/text.hpp"
 
 namespace braid {
 namespace {
@@ -33,27 +36,64 @@ Descriptor begin_connecting(std::uint32_t address, int port) {
   return begun ? std::move(socket) : Descriptor();
 }
 
-}  // namespace
-
-std::pair<Descriptor, Beacon> light_beacon() {
-  Descriptor socket = tcp_socket();
-  sockaddr_in address{.sin_family = AF_INET};
-  socklen_t size = sizeof address;
-  auto* generic = reinterpret_cast<sockaddr*>(&address);
-  ifaddrs* interfaces = nullptr;
-  if (::listen(socket.get(), SOMAXCONN) != 0 || ::getsockname(socket.get(), generic, &size) != 0 ||
-      ::getifaddrs(&interfaces) != 0) {
-    fail_errno("cannot open a TCP port");
-  }
-  Beacon beacon{.port = ntohs(address.sin_port)};
-  for (const ifaddrs* each = interfaces; each != nullptr; each = each->ifa_next) {
+/// By address, without loopback.
+std::map<std::uint32_t, std::string> own_interfaces() {
+  ifaddrs* list = nullptr;
+  if (::getifaddrs(&list) != 0) fail_errno("cannot list the network interfaces");
+  std::map<std::uint32_t, std::string> interfaces;
+  for (const ifaddrs* each = list; each != nullptr; each = each->ifa_next) {
     if (each->ifa_addr == nullptr || each->ifa_addr->sa_family != AF_INET ||
         (each->ifa_flags & IFF_LOOPBACK) != 0)
       continue;
-    beacon.addresses.push_back(
-        reinterpret_cast<const sockaddr_in*>(each->ifa_addr)->sin_addr.s_addr);
+    interfaces[reinterpret_cast<const sockaddr_in*>(each->ifa_addr)->sin_addr.s_addr] =
+        each->ifa_name;
   }
-  ::freeifaddrs(interfaces);
+  ::freeifaddrs(list);
+  return interfaces;
+}
+
+}  // namespace
+
+std::string launcher_interfaces() {
+  std::set<std::string> sockets;
+  std::error_code gone;
+  for (const auto& entry :
+       std::filesystem::directory_iterator(fmt::format("/proc/{}/fd", ::getppid()), gone)) {
+    sockets.insert(std::filesystem::read_symlink(entry, gone));
+  }
+  const auto interfaces = own_interfaces();
+  std::set<std::string> used;
+  for (const std::string& line : split(read_kernel_file("/proc/net/tcp"), '\n')) {
+    const auto fields = words(line);  // number, own address, peer's, state, ..., inode
+    if (fields.size() < 10 || fields[3] != "01" || !sockets.contains("socket:[" + fields[9] + "]"))
+      continue;
+    const auto address_in = [](const std::string& field) {
+      return static_cast<std::uint32_t>(std::stoul(field, nullptr, 16));
+    };
+    const auto own = interfaces.find(address_in(fields[1]));
+    if (own != interfaces.end() && !interfaces.contains(address_in(fields[2])))
+      used.insert(own->second);
+  }
+  return used.size() == interfaces.size() ? "" : join({used.begin(), used.end()}, ",");
+}
+
+std::pair<Descriptor, Beacon> light_beacon(std::string_view interfaces) {
+  Descriptor socket = tcp_socket();
+  sockaddr_in bound{};
+  socklen_t size = sizeof bound;
+  if (::listen(socket.get(), SOMAXCONN) != 0 ||
+      ::getsockname(socket.get(), reinterpret_cast<sockaddr*>(&bound), &size) != 0) {
+    fail_errno("cannot open a TCP port");
+  }
+  const auto all = own_interfaces();
+  const auto is_chosen = [names = split(interfaces, ',')](const auto& each) {
+    return std::ranges::count(names, each.second) > 0;
+  };
+  Beacon beacon{.port = ntohs(bound.sin_port)};
+  for (const auto& each : all) {
+    if (is_chosen(each) || std::ranges::none_of(all, is_chosen))
+      beacon.addresses.push_back(each.first);
+  }
   return {std::move(socket), std::move(beacon)};
 }
 

@@ -5,8 +5,11 @@
 #include <boost/mpi/communicator.hpp>
 #include <boost/mpi/environment.hpp>
 #include <boost/serialization/string.hpp>
+#include <future>
 #include <set>
+#include <thread>
 
+#include "common/base/text.hpp"
 #include "common/mpi/reachability.hpp"
 #include "common/os/process.hpp"
 #include "common/protocol/calls.hpp"
@@ -30,8 +33,21 @@ struct Unreached {
 
 namespace {
 
+constexpr const char* tcp_interfaces = "OMPI_MCA_btl_tcp_if_include";
+
 bool all_ranks_are_here() {
   return variable("OMPI_COMM_WORLD_LOCAL_SIZE") == variable("OMPI_COMM_WORLD_SIZE");
+}
+
+/// In the environment, or in one of Open MPI's files. It refuses to have both kinds of list.
+bool site_chooses_interfaces() {
+  const std::string settings =
+      capture({{"/bin/sh", "-c", "ompi_info --parsable --param btl tcp"}, Environment::current()},
+              std::chrono::seconds{10})
+          .output;
+  return std::ranges::any_of(split(settings, '\n'), [](const std::string& line) {
+    return line.find("clude:source:") != std::string::npos && !line.ends_with("default");
+  });
 }
 
 /// Tunes Open MPI for small control messages. A setting in the environment wins.
@@ -48,6 +64,8 @@ bool choose_transport() {
   prefer("OMPI_MCA_btl_vader_max_send_size", frame_with_header);
   // Ranks may outnumber cores, and then a collective that does not yield takes seconds.
   prefer("OMPI_MCA_mpi_yield_when_idle", "1");
+  const std::string proven = all_ranks_are_here() ? "" : launcher_interfaces();
+  if (!proven.empty() && !site_chooses_interfaces()) prefer(tcp_interfaces, proven);
   return all_ranks_are_here();
 }
 
@@ -74,7 +92,7 @@ void from_root(const boost::mpi::communicator& world, Value& value) {
 /// Each rank tries those that follow it: on most sites, all the others.
 std::vector<Unreached> try_connections(const boost::mpi::communicator& world) {
   constexpr int most_tried = 512;
-  const auto [listener, own] = light_beacon();
+  const auto [listener, own] = light_beacon(variable(tcp_interfaces).value_or(""));
   Beacons all{to_root(world, own)};
   from_root(world, all);
 
@@ -87,6 +105,34 @@ std::vector<Unreached> try_connections(const boost::mpi::communicator& world) {
   auto everyone = to_root(world, unreached);
   from_root(world, unreached);  // only now may the beacons go out
   return everyone;
+}
+
+/// Ends the root, and with it the world, unless it is destroyed in time. Open MPI waits for ever on
+/// a connection that it cannot make.
+class Watchdog {
+ public:
+  explicit Watchdog(std::chrono::seconds patience)
+      : thread_([patience, called_off = call_off_.get_future()] {
+          if (called_off.wait_for(patience) == std::future_status::ready) return;
+          fmt::print(stderr,
+                     "braidd: Open MPI did not connect the hosts in {} s, and its messages in the "
+                     "log name those that it tried; give it a network that they all share, as in "
+                     "export {}=eth0\n",
+                     patience.count(), tcp_interfaces);
+          std::_Exit(1);
+        }) {}
+  ~Watchdog() { call_off_.set_value(); }
+  Watchdog(const Watchdog&) = delete;
+  Watchdog& operator=(const Watchdog&) = delete;
+
+ private:
+  std::promise<void> call_off_;
+  std::jthread thread_;
+};
+
+std::optional<Watchdog> watchdog_for(const boost::mpi::communicator& world, bool one_machine) {
+  if (one_machine || world.rank() != 0) return std::nullopt;
+  return std::optional<Watchdog>(std::in_place, std::chrono::seconds{30 + (world.size() / 10)});
 }
 
 std::vector<Post> posts_of(const Layout& layout, const std::vector<RankReport>& ranks) {
@@ -129,6 +175,7 @@ int World::rank() const { return parts_->world.rank(); }
 
 std::vector<RankReport> World::gather(const Hardware& hardware) {
   const RankReport own{host_name(), ::getpid(), parts_->doorbell.port, hardware};
+  const auto watchdog = watchdog_for(parts_->world, parts_->one_machine);
   if (!parts_->one_machine) parts_->unreached = try_connections(parts_->world);
   return to_root(parts_->world, own);
 }
@@ -176,6 +223,7 @@ std::optional<Seat> World::seat(const Plan& plan) const {
 
 std::unique_ptr<Link> World::split(const Plan& plan, Reactor& reactor) {
   const std::optional<Seat> own = seat(plan);
+  const auto watchdog = watchdog_for(parts_->world, parts_->one_machine);
   const bool leads = own ? own->node == 0 : is_root();
   const int colour = own ? static_cast<int>(own->cluster) + 1 : 0;
   const auto cluster = parts_->world.split(colour, own ? static_cast<int>(own->node) : 0);
