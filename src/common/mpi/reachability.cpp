@@ -16,7 +16,7 @@
 namespace braid {
 namespace {
 
-constexpr std::chrono::seconds patience{5};
+constexpr std::chrono::seconds connect_patience{5};
 
 Descriptor tcp_socket() {
   Descriptor socket(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
@@ -110,7 +110,7 @@ std::vector<std::size_t> unreachable(const std::vector<Beacon>& beacons, const B
     }
   }
 
-  const auto deadline = std::chrono::steady_clock::now() + patience;
+  const auto deadline = std::chrono::steady_clock::now() + connect_patience;
   while (!attempts.empty() && std::chrono::steady_clock::now() < deadline) {
     std::vector<pollfd> events;
     events.reserve(attempts.size());
