@@ -22,7 +22,7 @@ endfunction()
 braid_tests(unit_tests
   SOURCES common/hpl_test.cpp common/job_test.cpp common/site_test.cpp common/text_test.cpp
           common/offer_test.cpp common/protocol_test.cpp
-          global/explanation_test.cpp global/invariants_test.cpp global/lifecycle_test.cpp
+          support/faulty_world.cpp global/faults_test.cpp global/explanation_test.cpp global/invariants_test.cpp global/lifecycle_test.cpp
           global/planning_test.cpp global/preemption_test.cpp global/ratings_test.cpp
           global/sharing_test.cpp
           global/store_test.cpp global/usage_test.cpp
@@ -34,7 +34,7 @@ braid_tests(unit_tests
 braid_tests(site_tests
   SOURCES site/bad_input_test.cpp site/hosts_test.cpp site/jobs_test.cpp site/nodes_test.cpp site/policy_test.cpp
           site/restart_test.cpp site/simulate_test.cpp site/staging_test.cpp site/steps_test.cpp
-          site/usage_test.cpp site/workflow_test.cpp site/world_test.cpp
+          site/survival_test.cpp site/usage_test.cpp site/workflow_test.cpp site/world_test.cpp
   LINKS braid_local)
 add_dependencies(site_tests programs pi)
 

@@ -18,8 +18,8 @@ std::optional<RootOptions> read_options(std::vector<std::string> arguments) {
   const std::vector<Option> options{
       text_option("dir", 0, "DIR", "the run directory", root.directory),
       text_option("config", 'c', "FILE", "the site file", root.site_file),
-      {"in-order", 0, "", "rank i is the site file's i-th host, whatever its name",
-       [&](const std::string&) { root.matching = Matching::InOrder; }},
+      flag_option("take-over", 0, "carry on a site whose own host is lost", root.take_over),
+      text_option("supervisor", 0, "SOCKET", "for braid up", root.supervisor),
       flag_option("help", 'h', "show this help", help)};
   const auto operands = parse_options(options, std::move(arguments)).operands;
   if (!operands.empty()) fail("unexpected '{}'; give a site file with -c", operands.front());

@@ -10,7 +10,7 @@ namespace braid {
 
 class Connection {
  public:
-  /// Fails, saying how to start one, if no scheduler is running.
+  /// Waits for a scheduler that is restarting. Fails, saying how to start one, if there is none.
   explicit Connection(const RunDirectory& directory);
 
   /// Nothing if no scheduler is running that this host is part of.
@@ -25,8 +25,12 @@ class Connection {
   }
 
   // The two halves of `ask`.
-  void send(const ClientRequest& request) const;
+  void send(ClientRequest request);
   ClientReply receive(const std::function<void()>& meanwhile = {});
+
+  /// False if the root has gone instead. The request has then been sent to the next one.
+  bool await_reply();
+
   [[nodiscard]] int descriptor() const { return socket_.get(); }
 
   /// The socket of a keeper on this host, for calls.
@@ -36,8 +40,18 @@ class Connection {
   [[nodiscard]] bool is_relayed() const { return relayed_; }
 
  private:
-  Connection() = default;
+  enum class Found : std::uint8_t { Root, Restarting, Nothing };
+  struct Unopened {};
 
+  Connection(RunDirectory directory, Unopened /*tag*/) : directory_(std::move(directory)) {}
+  Found look();
+
+  /// False if there is no scheduler, and none comes. `grace` is how long to wait with no sign of
+  /// one.
+  bool reach(Duration grace);
+
+  RunDirectory directory_;
+  std::string asked_;  ///< The last request.
   Descriptor socket_;
   std::string door_;
   bool relayed_ = false;

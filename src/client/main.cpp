@@ -9,13 +9,15 @@
 namespace braid {
 namespace {
 
-constexpr std::array<CommandInfo, 24> all_commands{{
+constexpr std::array<CommandInfo, 26> all_commands{{
     {"up", "", "Start the scheduler, and return once jobs can run", "braid up -c braid.toml",
      commands::up},
     {"down", "", "Stop the scheduler; running jobs go back to the queue", "braid down",
      commands::down},
-    {"reload", "", "Apply the site file's accounts, shares and rules", "braid reload",
+    {"reload", "", "Apply the site file as it now is, with no job disturbed", "braid reload",
      commands::reload},
+    {"backup", "DIR", "Copy the running site's state into a new directory",
+     "braid backup /backups/monday", commands::backup},
     {"submit", "SCRIPT [ARGS] | --wrap SHELL | --each-line FILE | -- COMMAND [ARGS]",
      "Queue a job, and print its id", "braid submit -n 4 -t 30m --wrap 'mpirun ./app'",
      commands::submit},
@@ -44,6 +46,9 @@ constexpr std::array<CommandInfo, 24> all_commands{{
      "braid drain 'node[03-04]' --reason 'bad fan'", commands::drain},
     {"resume", "NODE|CLUSTER...", "Put drained nodes back in service", "braid resume node03",
      commands::resume},
+    {"abandon", "NODE|CLUSTER...",
+     "Vouch that nodes which are down run nothing, so that their jobs are rerun",
+     "braid abandon node03", commands::abandon},
     {"reserve", "[NODE|CLUSTER...]",
      "Keep nodes free for a maintenance window, or list the windows",
      "braid reserve old --start 08:00 --duration 4h", commands::reserve},

@@ -12,7 +12,7 @@ braid_library(braid_common
   SOURCES hpl/input_file.cpp
           os/files.cpp os/options.cpp os/process.cpp os/progress.cpp
           os/reactor.cpp os/socket.cpp
-          protocol/calls.cpp protocol/client.cpp protocol/cluster.cpp
+          protocol/calls.cpp protocol/client.cpp protocol/cluster.cpp protocol/supervision.cpp
           site/mpi_environment.cpp site/run_directory.cpp site/site_file.cpp site/slurm_allocation.cpp
   LINKS braid_vocabulary nlohmann_json::nlohmann_json Threads::Threads
   PRIVATE_LINKS Boost::serialization tomlplusplus::tomlplusplus)

@@ -10,11 +10,11 @@ braid_library(braid_global_core
   LINKS braid_vocabulary)
 
 braid_library(braid_global
-  SOURCES mail.cpp payloads.cpp probing.cpp root.cpp root_state.cpp
+  SOURCES mail.cpp overseer.cpp payloads.cpp preparation.cpp probing.cpp root.cpp root_state.cpp
           service/clients.cpp service/job_changes.cpp
           service/job_views.cpp service/service.cpp service/site_changes.cpp service/surveys.cpp
           service/waiters.cpp
-          store/schema.cpp store/sqlite.cpp store/store.cpp
+          store/headroom.cpp store/schema.cpp store/sqlite.cpp store/store.cpp
           usage/checkpoints.cpp usage/segments.cpp usage/usage_file.cpp
   LINKS braid_global_core braid_mpi braid_usage_tables
   PRIVATE_LINKS SQLite::SQLite3 PkgConfig::sodium)

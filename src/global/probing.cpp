@@ -35,6 +35,7 @@ Probing::Probing(RootState& root, ProbeProblem problem)
     for (const auto& node : cluster.nodes) {
       if (const auto* rating = ratings_.find(node.name, kind_of(node)))
         current[node.name] = *rating;
+      if (node.absence) failures_[node.name] = *node.absence;
     }
   }
   ratings_.nodes = std::move(current);
@@ -92,7 +93,7 @@ void Probing::begin(const std::function<bool(std::size_t, const NodeLayout&)>& c
     Measure order{.problem = problem_};
     const auto& nodes = layout_[cluster].nodes;
     for (int i = 0; i < std::ssize(nodes); ++i) {
-      if (!chosen(cluster, nodes[i])) continue;
+      if (nodes[i].absence || !chosen(cluster, nodes[i])) continue;
       order.nodes.push_back(i);
       hosts.insert(root_.ranks[nodes[i].rank].host);
     }
@@ -161,6 +162,7 @@ std::vector<ProbeView> Probing::round_views() const {
       ProbeView& view = views.emplace_back(node.name, layout_[cluster].name, "busy",
                                            "a job is running on its host");
       view.speed = speed_of(layout_[cluster], node);
+      if (node.absence) std::tie(view.status, view.reason) = std::pair("failed", node.absence);
       if (!round_.contains(node.name)) continue;
       const Measurement& measured = round_.at(node.name);
       if (measured.result) show_result(view, *measured.result);

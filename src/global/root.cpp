@@ -1,7 +1,6 @@
 // The root's loop. Each turn handles what has arrived, runs a pass, commits, and only then speaks.
 #include "global/root.hpp"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -9,12 +8,13 @@
 #include "common/base/failure.hpp"
 #include "common/base/overloaded.hpp"
 #include "common/base/text.hpp"
-#include "common/hpl/input.hpp"
 #include "common/mpi/station.hpp"
 #include "common/protocol/codec.hpp"
-#include "common/site/slurm_allocation.hpp"
+#include "common/protocol/heartbeats.hpp"
 #include "global/mail.hpp"
+#include "global/overseer.hpp"
 #include "global/payloads.hpp"
+#include "global/preparation.hpp"
 #include "global/service/service.hpp"
 
 namespace braid {
@@ -31,56 +31,15 @@ constexpr Duration longest_sleep = 1min;
 /// How long `down` waits for jobs that will not die. Their keepers then keep them.
 constexpr Duration drain_patience = 30s;
 
-/// How long before the end of its Slurm job a site stops, so that its jobs are requeued in time.
-constexpr Duration allocation_margin = 20s;
-
-ProbeProblem probe_problem(const Site& site) {
-  const auto file =
-      site.probe_input.empty() ? installed("share/braid/hpl-configs/quick.dat") : site.probe_input;
-  const HplInput input = read_hpl_input(file);
-  return {input.sizes.front(), input.block_sizes.front(), input.threshold};
-}
-
-/// All that can be refused before the world forms.
-struct Preparation {
-  Preparation(const RootOptions& options, const std::vector<RankReport>& ranks)
-      : directory(options.directory) {
-    const auto site_file = directory.site_file(options.site_file);
-    if (site_file) site = read_site_file(*site_file);
-    if (options.matching == Matching::InOrder) take_allocated_hosts(site);
-    if (const auto end = allocation_end()) site.end = *end - allocation_margin;
-    problem = probe_problem(site);
-    layout = lay_out(site, ranks, options.matching);
-    directory.create();
-    lock = directory.lock();
-    store.emplace(directory.database(), host_name());
-    if (site_file) directory.remember_site_file(*site_file);
-  }
-
-  /// A copy of the directory is another site, and must not find this one's keepers.
-  [[nodiscard]] std::string site_id() const {
-    struct stat status{};
-    ::stat(directory.database().c_str(), &status);
-    return fmt::format("{}-{:x}", store->site_id(), status.st_ino);
-  }
-
-  RunDirectory directory;
-  Site site;
-  ProbeProblem problem;
-  Layout layout;
-  Descriptor lock;
-  std::optional<Store> store;
-};
-
 class Root {
  public:
-  Root(Reactor& reactor, Link& link, const Plan& plan, Preparation& prepared,
-       std::vector<RankReport> ranks)
+  Root(Reactor& reactor, Link& link, const Plan& plan, Preparation& prepared, Overseer& overseer)
       : reactor_(reactor),
         link_(link),
+        overseer_(overseer),
         station_(reactor, link, plan, 0, {}),
         state_(prepared.directory, *prepared.store, prepared.site, prepared.layout,
-               std::move(ranks), wall_time()),
+               std::move(prepared.ranks), wall_time()),
         probing_(state_, prepared.problem),
         checkpoints_(reactor, state_, prepared.site.checkpoint_interval),
         service_(reactor, state_, probing_, checkpoints_,
@@ -90,12 +49,23 @@ class Root {
                  }),
         commit_timer_(reactor, [this] { state_.store.commit(); }),
         drain_timer_(reactor, [this] { waits_for_jobs_ = false; }),
-        pass_timer_(reactor, [] {}) {
+        pass_timer_(reactor, [] {}),
+        beat_timer_(reactor, [this] { beat(); }) {
+    state_.is_supervised = overseer.is_there();
+    for (std::size_t cluster = 0; cluster < prepared.layout.size(); ++cluster) {
+      prepared.layout[cluster].present().empty() ? stand_in_for(cluster) : led_.push_back(cluster);
+    }
+    reconciled_.resize(prepared.layout.size());
+    beat_timer_.fire_within(beat_period());
     link_.on_message(Circle::Leaders, [this](int rank, std::string_view message) {
-      receive(rank - 1, decode<LeaderReport>(message));
+      receive(led_.at(rank - 1), decode<LeaderReport>(message));
     });
     // mpirun allows only a second after passing a signal on, which is too little to stop jobs.
-    reactor_.on_signals({SIGTERM, SIGINT, SIGHUP}, [this] { begin_stop(true); });
+    reactor_.on_signals({SIGTERM, SIGINT, SIGHUP}, [this] {
+      // Under a supervisor, they come from an mpirun that has lost a rank.
+      if (overseer_.is_there()) std::_Exit(1);
+      begin_stop(true);
+    });
   }
 
   void run() {
@@ -115,14 +85,78 @@ class Root {
   enum class Phase : std::uint8_t { Reconciling, Rating, Serving, Draining, Saving, Stopped };
 
   void receive(std::size_t cluster, const LeaderReport& report) {
-    if (std::holds_alternative<Inventory>(report)) ++inventories_;
-    std::visit(Overloaded{[&](const Measured& measured) { probing_.receive(measured); },
+    std::visit(Overloaded{[&](const Pulse& pulse) { hear(cluster, pulse); },
+                          [&](const Measured& measured) { probing_.receive(measured); },
                           [&](const Segment& segment) { checkpoints_.receive(segment); },
                           [&](const auto& event) {
                             state_.scheduler.receive(cluster, event, wall_time());
                           }},
                report);
     state_.settle();
+    if (!std::holds_alternative<Inventory>(report)) return;
+    ++inventories_;
+    reconciled_[cluster] = true;
+    state_.outbox.emplace_back(cluster, Beat{beats_, failure_, announced_, true});
+  }
+
+  /// For a cluster none of whose nodes is in the world.
+  void stand_in_for(std::size_t cluster) {
+    std::vector<NodeGroup> groups;
+    for (const NodeLayout& node : state_.scheduler.layout()[cluster].nodes)
+      append_node(groups, {node.capacity, 0, {}, node.diskless});
+    state_.scheduler.receive(cluster, Inventory{}, wall_time());
+    state_.scheduler.receive(cluster, OfferChange{1, std::move(groups)}, wall_time());
+  }
+
+  [[nodiscard]] Duration beat_period() const { return failure_.timeout / Beat::most_missed; }
+
+  void beat() {
+    if (phase_ == Phase::Stopped) return;
+    beat_timer_.fire_within(beat_period());
+    ++beats_;
+    std::vector<const NodeLayout*> silent;
+    for (const std::size_t cluster : led_) {
+      const ClusterLayout& layout = state_.scheduler.layout()[cluster];
+      if (leaders_.is_silent(cluster, beats_))
+        silent.push_back(&layout.nodes[layout.present().front()]);
+      state_.outbox.emplace_back(cluster, Beat{beats_, failure_, announced_, reconciled_[cluster]});
+    }
+    if (!silent.empty()) end_world_without(silent);
+
+    if (announced_) {
+      overseer_.tell(Serving{});
+      const auto endpoint = state_.directory.endpoint();
+      if (endpoint && endpoint->socket != service_.clients().socket_name())
+        fail("host {} has taken the site over", endpoint->host);
+    }
+    if (overseer_.wants_a_stop()) begin_stop(true);
+    state_.is_supervised = overseer_.is_there();
+    state_.headroom.has_room();
+    if (steady_time() - started_ < failure_.safe_after()) return;
+    for (const AttemptId& id : std::set(state_.scheduler.stranded())) {
+      if (state_.scheduler.attempts().at(id).has_lease) state_.scheduler.give_up(id, wall_time());
+    }
+  }
+
+  void hear(std::size_t cluster, const Pulse& pulse) {
+    leaders_.note(cluster, pulse.number);
+    std::vector<const NodeLayout*> silent;
+    silent.reserve(pulse.silent.size());
+    for (const std::size_t node : pulse.silent)
+      silent.push_back(&state_.scheduler.layout()[cluster].nodes.at(node));
+    if (!silent.empty() && phase_ != Phase::Stopped) end_world_without(silent);
+  }
+
+  [[noreturn]] void end_world_without(const std::vector<const NodeLayout*>& silent) {
+    const std::string reason = "it did not answer for " + format_duration(failure_.timeout);
+    Unusable news;
+    for (const NodeLayout* node : silent) {
+      log_line(fmt::format("node {}: {}", node->name, reason));
+      news.ranks.emplace_back(node->rank, reason);
+    }
+    state_.settle();
+    state_.store.commit();
+    overseer_.end_world(news);
   }
 
   void pass() {
@@ -140,22 +174,26 @@ class Root {
   }
 
   void advance_phase() {
-    if (phase_ == Phase::Reconciling && inventories_ == state_.scheduler.layout().size()) {
+    if (phase_ == Phase::Reconciling && inventories_ == led_.size()) {
       phase_ = Phase::Rating;
       probing_.rate_new_nodes();
     }
     if (phase_ == Phase::Rating && state_.scheduler.all_offered() && station_.all_present())
       open_for_jobs();
-    if (phase_ == Phase::Draining && (!waits_for_jobs_ || state_.scheduler.attempts().empty())) {
+    if (phase_ == Phase::Draining && (!waits_for_jobs_ || state_.scheduler.attempts().size() ==
+                                                              state_.scheduler.stranded().size())) {
       phase_ = Phase::Saving;
       checkpoints_.stop();
-      checkpoints_.refresh([this](const std::optional<std::string>& error) { finish_stop(error); });
+      checkpoints_.refresh(
+          [this](const Checkpoints::Result& result) { finish_stop(result.error); });
     }
   }
 
   void open_for_jobs() {
     const auto nodes = probing_.node_views();
-    if (std::ranges::none_of(nodes, [](const NodeView& node) { return node.speed.has_value(); })) {
+    const bool is_first_world = !overseer_.brief() || overseer_.brief()->is_first;
+    if (is_first_world &&
+        std::ranges::none_of(nodes, [](const NodeView& node) { return node.speed.has_value(); })) {
       fail("no node could be rated ({}: {}); mend that, or give speed in the site file",
            nodes.front().name, nodes.front().reason.value_or(""));
     }
@@ -164,6 +202,9 @@ class Root {
       state_.directory.announce(
           {host_name(), service_.clients().socket_name(), state_.directory.door()});
       station_.tell(RootListens{service_.clients().socket_name()});
+      announced_ = true;
+      state_.order_all(Beat{beats_, failure_, true, true});
+      overseer_.tell(Serving{});
       log_line(fmt::format("ready: epoch {}, {} in {}", state_.store.epoch(),
                            counted(count, "node"),
                            counted(std::ssize(state_.scheduler.layout()), "cluster")));
@@ -190,13 +231,17 @@ class Root {
   void finish_stop(const std::optional<std::string>& error) {
     phase_ = Phase::Stopped;
     const std::int64_t left = std::ssize(state_.scheduler.attempts());
+    state_.scheduler.suspend_leases();
+    state_.settle();
+    state_.store.commit();
+    overseer_.tell(Finished{});
     state_.order_all(Shutdown{left > 0});
     station_.stop_all(Shutdown{left > 0});
     state_.directory.withdraw_endpoint();
     for (const ClientId client : stoppers_) {
       service_.clients().reply(
-          client,
-          Stopped{::getppid(), std::max<std::int64_t>(0, stopped_jobs_ - left), left, error});
+          client, Stopped{overseer_.is_there() ? overseer_.brief()->supervisor : ::getppid(),
+                          std::max<std::int64_t>(0, stopped_jobs_ - left), left, error});
     }
     log_line("stopped");
   }
@@ -207,9 +252,15 @@ class Root {
     } else {
       state_.store.commit();
     }
+    if (const auto reloaded = std::exchange(state_.reloaded, std::nullopt)) {
+      if (reloaded->needs_new_world) overseer_.end_world(*reloaded);
+      overseer_.tell(*reloaded);
+    }
     for (auto& [cluster, order] : std::exchange(state_.outbox, {})) {
+      const auto leader = std::ranges::lower_bound(led_, cluster);
+      if (leader == led_.end() || *leader != cluster) continue;
       if (auto* start = std::get_if<Start>(&order)) start->payload = payloads_.of(start->attempt);
-      link_.send(Circle::Leaders, static_cast<int>(cluster) + 1, encode(order));
+      link_.send(Circle::Leaders, static_cast<int>(leader - led_.begin()) + 1, encode(order));
     }
     link_.flush();
     service_.clients().release_replies();
@@ -218,6 +269,7 @@ class Root {
 
   Reactor& reactor_;
   Link& link_;
+  Overseer& overseer_;
   Station station_;
   RootState state_;
   Probing probing_;
@@ -226,6 +278,14 @@ class Root {
   Timer commit_timer_;
   Timer drain_timer_;
   Timer pass_timer_;
+  Timer beat_timer_;
+  const FailurePolicy failure_ = state_.site.policy.failure;
+  const Time started_ = steady_time();
+  std::vector<std::size_t> led_;  ///< The clusters that have a leader, by its rank.
+  std::vector<bool> reconciled_;
+  Heartbeats leaders_{state_.scheduler.layout().size()};
+  std::int64_t beats_ = 0;
+  bool announced_ = false;
   Phase phase_ = Phase::Reconciling;
   std::size_t inventories_ = 0;
   Mail mail_{reactor_, state_};
@@ -238,23 +298,34 @@ class Root {
 }  // namespace
 
 int run_root(World& world, const Hardware& hardware, const RootOptions& options) {
-  if (options.matching == Matching::InOrder) log_line(world_started);
-  std::vector<RankReport> ranks = world.gather(hardware);
+  Overseer overseer(options.supervisor);
+  const std::vector<RankReport> ranks = world.gather(hardware);
+  const Unusable outcasts{world.unreachable_ranks(ranks)};
+  if (!outcasts.ranks.empty() && overseer.is_there()) overseer.end_world(outcasts);
+
   std::optional<Preparation> prepared;
   try {
-    world.check_reach(ranks);
-    prepared.emplace(options, ranks);
+    if (!outcasts.ranks.empty()) throw Failure(outcasts.ranks.front().second);
+    prepared.emplace(options, overseer.brief(), ranks);
   } catch (const std::exception& error) {
     // The other ranks are told to leave quietly, so that this is the only message.
     fmt::print(stderr, "braidd: {}\n", printable(error.what()));
+    overseer.tell(Refusal{error.what()});
     world.share(std::nullopt, ranks);
     return 1;
   }
-  const auto plan =
-      world.share(Plan{prepared->layout, prepared->site_id(), prepared->directory.door()}, ranks);
+
+  const auto plan = world.share(
+      Plan{prepared->layout, prepared->site_id(), prepared->directory.door()}, prepared->ranks);
   Reactor reactor;
   const auto link = world.split(*plan, reactor);
-  Root(reactor, *link, *plan, *prepared, std::move(ranks)).run();
+  try {
+    Root(reactor, *link, *plan, *prepared, overseer).run();
+  } catch (const std::exception&) {
+    // If it was the disk that failed, the next root has this room.
+    Headroom(prepared->directory.path()).drop_ballast();
+    throw;
+  }
   return 0;
 }
 

@@ -8,7 +8,8 @@ namespace braid {
 struct RootOptions {
   std::string directory;
   std::string site_file;
-  Matching matching = Matching::ByHostName;
+  std::string supervisor;  ///< Its socket. It then gives the site, and has put the ranks in order.
+  bool take_over = false;
 };
 
 /// Forms the world and schedules until the site is stopped. Returns the exit status.

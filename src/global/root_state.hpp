@@ -3,10 +3,12 @@
 
 #include <deque>
 
+#include "common/protocol/supervision.hpp"
 #include "common/site/run_directory.hpp"
 #include "global/core/closures.hpp"
 #include "global/core/dependencies.hpp"
 #include "global/core/forecast.hpp"
+#include "global/store/headroom.hpp"
 #include "global/store/store.hpp"
 
 namespace braid {
@@ -35,11 +37,16 @@ struct RootState {
 
   RunDirectory directory;
   Store& store;
+  Headroom headroom{directory.path()};
   Site site;
   std::vector<RankReport> ranks;
   Scheduler scheduler;
   Closures closures;
   std::vector<std::pair<std::size_t, RootOrder>> outbox;
+
+  /// For the supervisor, once it is committed.
+  std::optional<Reloaded> reloaded;
+  bool is_supervised = false;
 
   // News for the clients that wait, which the service takes each turn.
   bool tasks_ended = false;

@@ -16,7 +16,7 @@ braid_library(braid_local
 
 braid_library(braid_keeper
   SOURCES keeper/cgroup.cpp keeper/hooks.cpp keeper/job_start.cpp keeper/keeper.cpp
-          keeper/leases.cpp keeper/meter.cpp keeper/processes.cpp keeper/shepherd.cpp
+          keeper/grants.cpp keeper/meter.cpp keeper/processes.cpp keeper/shepherd.cpp
           keeper/stage.cpp keeper/step_start.cpp keeper/switchboard.cpp keeper/watch.cpp
           keeper/workspace.cpp
   LINKS braid_common braid_local_core)

@@ -29,7 +29,7 @@ Segment checkpoint_of(const Cluster& cluster, const Crews& crews, const std::str
     Consumption consumed;
     for (const auto& [place, member] : crew.members) {
       consumed += member.outcome ? member.outcome->consumed : member.progress.consumed;
-      if (member.outcome) continue;
+      if (member.outcome || member.node >= samples.size()) continue;
       SampleRow& sample = samples[member.node];
       sample.used_cores += member.progress.cores;
       sample.used_memory += member.progress.memory;

@@ -18,7 +18,7 @@ TEST(Codec, CarriesEveryKindOfField) {
   SubmitJob sent = sample_request();
   sent.submission.script.assign(200'000, 'x');
   const Submission received =
-      std::get<SubmitJob>(decode<ClientRequest>(encode(ClientRequest{sent}))).submission;
+      std::get<SubmitJob>(decode<Asked>(encode(Asked{"t", sent})).request).submission;
   EXPECT_EQ(received.spec.request, sent.submission.spec.request);
   EXPECT_EQ(received.spec.command, sent.submission.spec.command);
   EXPECT_EQ(received.script, sent.submission.script);
@@ -26,11 +26,11 @@ TEST(Codec, CarriesEveryKindOfField) {
 }
 
 TEST(Codec, RefusesAMessageOfTheWrongLength) {
-  const std::string whole = encode(ClientRequest{sample_request()});
+  const std::string whole = encode(Asked{"t", sample_request()});
   for (std::size_t size = 0; size < whole.size(); ++size)
-    EXPECT_ANY_THROW(decode<ClientRequest>(whole.substr(0, size)));
-  EXPECT_ANY_THROW(decode<ClientRequest>(whole + "x"));
-  EXPECT_ANY_THROW(decode<ClientRequest>(std::string("\0\xFF\xFF\xFF\xFF", 5)));
+    EXPECT_ANY_THROW(decode<Asked>(whole.substr(0, size)));
+  EXPECT_ANY_THROW(decode<Asked>(whole + "x"));
+  EXPECT_ANY_THROW(decode<Asked>(std::string("\0\0\0\0\0\xFF\xFF\xFF\xFF", 9)));
 }
 
 TEST(Frames, AreTakenOnlyWhenWhole) {

@@ -1,4 +1,4 @@
-// What needs a kernel of its own: cgroups that are delegated, and NUMA domains.
+// What needs a kernel of its own: cgroups that are delegated, NUMA domains, and a clock to step.
 #include <gmock/gmock.h>
 
 #include "support/live_site.hpp"
@@ -33,6 +33,9 @@ job --mem 64M --wrap 'tail /dev/zero 2>&-; true' | grep braid:
 job --mem 20M --wrap 'exec 2>&-; head -c 40M /dev/zero >$TMPDIR/file; true' | grep -c OUT_OF_MEMORY
 braid run -n 2 cat /proc/self/cgroup | grep -c braid-job
 
+job --wrap 'date -s "+3 hours" >/dev/null' && job --wrap 'date -s "-5 hours" >/dev/null; sleep 1'
+braid usage --json | grep -oP '"core_seconds":\K[.0-9]+' | awk '{print ($1 < 3600 ? "minutes" : $1)}' | uniq
+
 small=$(braid submit --wrap 'setsid sh -c "trap \"\" TERM; echo \$\$ >pid; exec sleep 999" & wait')
 until [ -s pid ]; do sleep 0.1; done
 job -c 2 -- taskset -c 0-3 grep Cpus_allowed_list /proc/self/status
@@ -46,7 +49,7 @@ groups
                   "0::/other\nother ours\n67108864\n"
                   "braid: OUT_OF_MEMORY: its memory peaked at 6[34][.0-9]*M, and would have gone "
                   "over its limit of 64M .on node g-1.\n"
-                  "1\n2\nCpus_allowed_list:\t2-3\ngone\nother ours ours/braid-scheduler"));
+                  "1\n2\nminutes\nCpus_allowed_list:\t2-3\ngone\nother ours ours/braid-scheduler"));
 }
 
 }  // namespace

@@ -121,7 +121,6 @@ eventually test -e n1 -a -e n2
 braid submit -M b --stage-in big --stage-out copy -- mv big copy
 arriving() { compgen -G '../scratch/n3/braid-job*/work/big' >/dev/null; }; eventually arriving
 pid=$(braid nodes --json | grep -m1 -oP '"pid":\K\d+'); kill -9 $pid; touch go
-up() { braid up >/dev/null 2>&1; }; eventually up
 wait $runner; braid wait 1 2; cmp big copy; sort -n lines | uniq -c | awk '$1 == 2' | wc -l)"),
             "2\n300000");
 }
@@ -160,17 +159,17 @@ braid up >/dev/null)"),
 
 TEST_F(Hosts, UpNamesThePairThatCannotReachEachOther) {
   EXPECT_THAT(on_head("ip -n n2 neigh add 10.77.0.3 lladdr 02:00:00:00:00:01 dev eth0\n"
-                      "! braid up -c ../braid.toml 2>&1"),
-              HasSubstr("host n2 cannot reach host n3, nor the other way;"));
+                      "braid up -c ../braid.toml 2>&1; braid down"),
+              HasSubstr("node n3: host n2 cannot reach host n3, nor the other way;"));
 }
 
 TEST_F(Hosts, UpNamesAHostThatCannotCallBackOrIsNotThere) {
   EXPECT_THAT(
       on_head("ip -n n4 neigh add 10.77.0.254 lladdr 02:00:00:00:00:01 dev eth0\n"
-              "! braid up -c ../braid.toml 2>&1\n"
+              "braid up -c ../braid.toml 2>&1; braid down\n"
               "ip netns pids n4 | xargs -r kill -9 # Open MPI's daemons would go on calling"),
       HasSubstr("hosts head and n4 cannot reach each other"));
-  EXPECT_THAT(on_head("ip netns delete n2; ! braid up -c ../braid.toml 2>&1"),
+  EXPECT_THAT(on_head("ip netns delete n2; braid up -c ../braid.toml 2>&1; braid down"),
               ContainsRegex("hosts head and n2 cannot reach each other: .*namespace"));
 }
 

@@ -51,7 +51,7 @@ TEST_F(Policies, ReloadAppliesNewSharesAndKeepsJobsAndTheLedger) {
   write("braid.toml", site + "wieght = 3\n");
   EXPECT_THAT(refusal("braid reload"), HasSubstr("nearest known key is 'weight'"));
   write("braid.toml", one_core);
-  EXPECT_THAT(refusal("braid reload"), HasSubstr("takes a restart"));
+  EXPECT_THAT(refusal("braid reload"), HasSubstr("which the file removes"));
   EXPECT_EQ(job(second)["state"], "PENDING");
 
   write("braid.toml", site + "weight = 3\n[[account]]\nname = \"b\"\n");

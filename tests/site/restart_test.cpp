@@ -16,11 +16,12 @@ class Restart : public LiveSite {
     ASSERT_TRUE(appears("shepherd"));
   }
 
-  /// Kills a rank, which ends the world.
+  /// Kills the supervisor and a rank, which ends the world for good.
   void crash() {
     const int rank = json("nodes")[0]["pid"];
     const std::string launcher =
         ok(fmt::format("awk '/^PPid/ {{print $2}}' /proc/{}/status", rank));
+    ok(fmt::format("kill -9 $(awk '/^PPid/ {{print $2}}' /proc/{}/status)", launcher));
     ::kill(rank, SIGKILL);
     ASSERT_TRUE(
         eventually([&] { return std::ranges::count(processes(), std::stoi(launcher)) == 0; }));
@@ -60,7 +61,7 @@ TEST_F(Restart, AJobThatEndsWhileTheWorldIsDeadKeepsItsResult) {
   start_two_jobs();
   crash();
   write("go", "");
-  ASSERT_TRUE(eventually([&] { return processes().size() == 2; }));  // the keeper and its shepherd
+  ASSERT_TRUE(eventually([&] { return processes().size() == 3; }));  // two keepers and a shepherd
   ok("braid up; braid wait 1 2");
   EXPECT_EQ(job("1")["attempts"], 1);
 }
@@ -70,7 +71,6 @@ TEST_F(Restart, ASubmissionIsOnDiskOnceItsIdIsPrinted) {
   const int root =
       std::stoi(ok("ss -Hxlp | grep \"$(cut -d' ' -f2 run/endpoint)\" | grep -oP 'pid=\\K\\d+'"));
   const std::string id = ok(fmt::format("braid submit -- true && kill -KILL {}", root));
-  ASSERT_TRUE(eventually([&] { return shell("braid up").status == 0; }));
   ok("touch go; braid wait " + id);
 }
 

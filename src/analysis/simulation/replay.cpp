@@ -16,7 +16,7 @@ class Cores : public Dispatcher {
     world_.on_record = [this, &schedule](const Record& record) {
       const auto* ended = std::get_if<AttemptEnded>(&record);
       if (ended == nullptr) return;
-      const auto& [id, cluster, at, stop_as] = ended->attempt;
+      const auto& [id, cluster, at, stop_as, has_lease] = ended->attempt;
       schedule[number(id.job) - 1] = {at.start, ended->outcome.end, at.resources.cores,
                                       *world_.scheduler.board().cluster_named(cluster)};
     };

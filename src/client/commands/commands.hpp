@@ -9,6 +9,7 @@ namespace braid::commands {
 int up(Invocation& call);
 int down(Invocation& call);
 int reload(Invocation& call);
+int backup(Invocation& call);
 
 // submit.cpp
 int submit(Invocation& call);
@@ -41,6 +42,7 @@ int usage(Invocation& call);
 // maintenance.cpp
 int drain(Invocation& call);
 int resume(Invocation& call);
+int abandon(Invocation& call);
 int reserve(Invocation& call);
 
 // simulate.cpp

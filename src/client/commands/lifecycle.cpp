@@ -1,89 +1,69 @@
 #include <fcntl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include <csignal>
-#include <thread>
-
 #include "client/commands/commands.hpp"
-#include "client/launcher.hpp"
 #include "common/base/failure.hpp"
 #include "common/base/text.hpp"
+#include "common/os/socket.hpp"
+#include "common/protocol/codec.hpp"
+#include "common/protocol/supervision.hpp"
 #include "common/site/slurm_allocation.hpp"
 
 namespace braid::commands {
 namespace {
 
-using namespace std::chrono_literals;
-
-/// Fails with the root's own line, if the log has one.
-void find_refusal(const std::string& log) {
-  constexpr std::string_view marker = "braidd: ";
-  for (const auto& line : split(log, '\n')) {
-    if (line.starts_with(marker)) throw Failure(line.substr(marker.size()));
-  }
+/// Returns once jobs can run.
+void start_supervisor(const RunDirectory& directory, Brief brief) {
+  const Descriptor log = open_file(directory.log(), O_WRONLY | O_CREAT | O_APPEND);
+  const Descriptor orders = memory_file(encode(SupervisorOrder{std::move(brief)}));
+  auto [ours, theirs] = socket_pair();
+  spawn({.arguments = {installed("libexec/braid/braid-supervisor"), directory.path()},
+         .environment = Environment::current(),
+         .descriptors = {orders.get(), log.get(), log.get(), theirs.get()},
+         .new_session = true});
+  theirs = {};
+  const std::string verdict =
+      receive_frame(ours.get()).value_or("the supervisor died; see " + directory.log().string());
+  if (!verdict.empty()) throw Failure(verdict);
 }
 
-Connection await_root(const Site& site, const RunDirectory& directory, pid_t launcher,
-                      off_t log_start) {
-  const auto read_log = [&] {
-    const Descriptor log = open_file(directory.log(), O_RDONLY);
-    ::lseek(log.get(), log_start, SEEK_SET);
-    return read_all(log.get(), 64 * mebibyte, "the log");
-  };
-  const auto has_started = [&] { return read_log().find(world_started) != std::string::npos; };
-
-  auto suspect_from = std::chrono::steady_clock::now() + 5s;
-  for (;; std::this_thread::sleep_for(2ms)) {
-    if (auto root = Connection::try_open(directory); root && !root->is_relayed())
-      return std::move(*root);
-    if (int status = 0; ::waitpid(launcher, &status, WNOHANG) == launcher) {
-      find_refusal(read_log());
-      check_hosts(site, has_started);
-      throw launch_failure(read_log(), directory, status);
-    }
-    if (std::chrono::steady_clock::now() < suspect_from) continue;
-    suspect_from = std::chrono::steady_clock::time_point::max();
-    try {
-      check_hosts(site, has_started);
-    } catch (const Failure&) {
-      ::kill(launcher, SIGTERM);
-      await_exit(launcher, 3s);
-      ::kill(-launcher, SIGKILL);
-      throw;
-    }
+/// Names those that are not as they should be.
+std::vector<NodeView> check_nodes(Connection& root) {
+  auto nodes = root.ask(ListNodes{});
+  for (const NodeView& node : nodes) {
+    if (node.reason) fmt::print(stderr, "braid: node {}: {}\n", node.name, printable(*node.reason));
   }
+  return nodes;
 }
 
 }  // namespace
 
 int up(Invocation& call) {
   std::string given;
-  call.parse_only({text_option("config", 'c', "FILE",
-                               "the site file (default: the last one, else this machine)", given)});
+  bool take_over = false;
+  call.parse_only(
+      {text_option("config", 'c', "FILE",
+                   "the site file (default: the last one, else this machine)", given),
+       flag_option("take-over", 0, "carry on a site whose own host is lost", take_over)});
   const RunDirectory directory = call.directory();
   const auto site_file = directory.site_file(given);
   Site site = site_file ? read_site_file(*site_file) : Site{};
   take_allocated_hosts(site);
-  if (const auto other = Connection::try_open(directory); other && other->is_relayed()) {
+  if (const auto other = Connection::try_open(directory);
+      other && other->is_relayed() && !directory.endpoint()) {
     fail("this host is already part of a site that runs in {} on another; choose another --dir",
          directory.path().string());
   }
   directory.create();
-  std::ignore = directory.lock();  // fails at once if a scheduler is there
+  // These fail at once if a scheduler is there.
+  for (const auto holder : {RunDirectory::Holder::Supervisor, RunDirectory::Holder::Root})
+    std::ignore = directory.lock(holder);
+  start_supervisor(directory, {.site = std::move(site), .is_first = true, .take_over = take_over});
 
-  Command launcher = launcher_for(site, site_file, directory);
-  const Descriptor log = open_file(directory.log(), O_WRONLY | O_CREAT | O_APPEND);
-  const off_t log_start = ::lseek(log.get(), 0, SEEK_END);
-  launcher.descriptors = {-1, log.get(), log.get()};
-  Connection root = await_root(site, directory, spawn(launcher), log_start);
-
-  const auto nodes = root.ask(ListNodes{});
+  Connection root = call.connect();
+  const auto nodes = check_nodes(root);
   std::int64_t cores = 0;
-  for (const NodeView& node : nodes) {
-    cores += node.cores;
-    if (node.reason) fmt::print(stderr, "braid: node {}: {}\n", node.name, printable(*node.reason));
-  }
+  for (const NodeView& node : nodes) cores += node.speed ? node.cores : 0;
   fmt::print("Braid is up in {}: {}, {}, {}{}.\n", directory.path().string(),
              counted(std::ssize(root.ask(ListClusters{})), "cluster"),
              counted(std::ssize(nodes), "node"), counted(cores, "core"),
@@ -102,6 +82,17 @@ int reload(Invocation& call) {
     request.file = std::filesystem::absolute(request.file);
   }
   root.ask(request);
+  check_nodes(root);
+  return 0;
+}
+
+int backup(Invocation& call) {
+  const auto operands = call.parse({}).operands;
+  if (operands.size() != 1) call.misuse("name one new directory");
+  Connection root = call.connect();
+  if (root.is_relayed())
+    fail("the site was started on another host, which writes the backup; run this there");
+  root.ask(BackUp{RunDirectory(operands.front()).path()});
   return 0;
 }
 

@@ -44,6 +44,13 @@ int resume(Invocation& call) {
   return 0;
 }
 
+int abandon(Invocation& call) {
+  const AbandonNodes request{call.parse({}).operands};
+  if (request.nodes.empty()) call.misuse("a node is missing");
+  call.connect().ask(request);
+  return 0;
+}
+
 int reserve(Invocation& call) {
   using Text = const std::string&;
   const Time now = wall_time();

@@ -26,8 +26,8 @@ void say(std::string_view text) {
   std::fputs(("braid: " + printable(text) + "\n").c_str(), stderr);
 }
 
-Grant receive_grant(int lease) {
-  const auto frame = receive_frame(lease);
+Grant receive_grant(int holding) {
+  const auto frame = receive_frame(holding);
   if (!frame) fail("the job is ending, so no step can start in it");
   auto answer = decode<StepAnswer>(*frame);
   if (const auto* refusal = std::get_if<Refusal>(&answer)) throw Failure(refusal->message);
@@ -58,9 +58,9 @@ int run_in_job(const JobLine& line, const JobDraft& draft, const Names& given, S
 
   const std::string first =
       node_station(split(variable("BRAID_NODELIST").value_or(""), ',').front());
-  const Descriptor lease = begin_call(line.keeper, {first, ToJob{line.attempt, request}});
-  await_answer(lease.get(), first);
-  const StepEnd end = run_step(line.keeper, receive_grant(lease.get()), std::move(step));
+  const Descriptor holding = begin_call(line.keeper, {first, ToJob{line.attempt, request}});
+  await_answer(holding.get(), first);
+  const StepEnd end = run_step(line.keeper, receive_grant(holding.get()), std::move(step));
   if (!end.reason.empty()) say(end.reason);
   return end.exit_code;
 }
@@ -93,8 +93,8 @@ Descriptor await_start(const Invocation& call, Connection& root, JobId id, int l
       say(fmt::format("job {} is cancelled", number(id)));
       std::exit(128 + static_cast<int>(signal.ssi_signo));
     }
-    if (Descriptor lease = accept_on(listener)) return lease;
-    if (events[2].revents != 0)
+    if (Descriptor holding = accept_on(listener)) return holding;
+    if (events[2].revents != 0 && root.await_reply())
       throw Failure(verdict_on(std::get<WaitForJobs::Reply>(root.receive()).at(0)));
   }
 }
@@ -125,11 +125,11 @@ int run_as_job(const Invocation& call, JobDraft draft, Step step) {
   const Descriptor interrupts = hold_interrupts();
   const JobId id = submit_job(root, submission_from_here(std::move(spec), "", exported));
   root.send(WaitForJobs{{{id}}});
-  const Descriptor lease = await_start(call, root, id, listener.get(), interrupts.get());
-  const Grant grant = receive_grant(lease.get());
+  const Descriptor holding = await_start(call, root, id, listener.get(), interrupts.get());
+  const Grant grant = receive_grant(holding.get());
   const StepEnd end = run_step(root.door(), grant, std::move(step),
-                               Descriptor(::fcntl(lease.get(), F_DUPFD_CLOEXEC, 0)));
-  send_frame(lease.get(), encode(end));
+                               Descriptor(::fcntl(holding.get(), F_DUPFD_CLOEXEC, 0)));
+  send_frame(holding.get(), encode(end));
 
   // The job may have a better reason, such as its time limit, and its results may be on their way.
   const auto failure = await_failure(call, root, id);

@@ -29,7 +29,10 @@ int usage(Invocation& call) {
   auto files = call.parse({call.json_option()}).operands;
   if (files.empty()) {
     const RunDirectory directory = call.directory();
-    if (auto root = Connection::try_open(directory)) root->ask(RefreshUsage{});
+    if (auto root = Connection::try_open(directory)) {
+      for (const std::string& damage : root->ask(RefreshUsage{}))
+        fmt::print(stderr, "braid: usage.h5 lacks the samples of {}\n", damage);
+    }
     if (!std::filesystem::exists(directory.usage())) {
       fail("there is no usage.h5 in {}; name a file, or its directory with --dir",
            directory.path().string());

@@ -33,8 +33,8 @@ struct RankAddress {
 
 /// The communicators that a rank may be in.
 enum class Circle : std::uint8_t {
-  Leaders,  ///< The root is its rank 0, and the leader of cluster i is rank i + 1.
-  Cluster,  ///< Node i is its rank i, and the leader is rank 0.
+  Leaders,  ///< The root is its rank 0, and the clusters that have a leader follow in order.
+  Cluster,  ///< The nodes that are present, in order. The leader is rank 0.
   World,    ///< Every rank, for calls.
 };
 

@@ -8,17 +8,29 @@
 namespace braid {
 namespace {
 
-/// A new keeper is handed a socket that already listens, so there is nothing to wait for.
+bool takes_only_calls(const Post& post) { return !post.runs_jobs && !post.is_absent; }
+
+/// A new keeper is handed a socket that already listens. A keeper first says its dialect.
 Descriptor reach_keeper(const std::string& site_id, const std::string& station) {
   const std::string name = socket_name("braid-keeper-" + site_id, station);
-  if (Descriptor kept = connect_to(name)) return kept;
+  if (Descriptor kept = connect_to(name)) {
+    const auto dialect = receive_frame(kept.get());
+    if (dialect == keeper_dialect()) return kept;
+    if (dialect)
+      fail(
+          "{} still has jobs of a version of Braid that this one cannot adopt; run that version "
+          "until they end",
+          station);
+  }
 
-  const Descriptor listener = listen_on(name);
+  Descriptor listener = listen_on(name);
   Descriptor connection = connect_to(name);
-  spawn({.arguments = {installed("libexec/braid/braid-keeper"), station},
+  spawn({.arguments = {installed("libexec/braid/braid-keeper"), station, name},
          .environment = helper_environment(),
          .descriptors = {-1, -1, -1, listener.get()},
          .new_session = true});
+  listener = {};
+  receive_frame(connection.get());  // its dialect, which is this build's
   return connection;
 }
 
@@ -42,18 +54,18 @@ Station::Station(Reactor& reactor, Link& link, const Plan& plan, int rank,
           reactor, reach_keeper(plan.site_id, plan.posts[rank].station), max_keeper_frame,
           [this](std::string_view frame) { hear(frame); },
           [this] {
-            if (!stopping_)
-              fail("the keeper of {} has died; braid up starts the site again",
-                   plan_.posts[rank_].station);
+            if (!stopping_) fail("the keeper of {} has gone", plan_.posts[rank_].station);
             stopped_ = true;
           }),
-      absent_(std::ranges::count(plan.posts, false, &Post::runs_jobs)) {
+      absent_(std::ranges::count_if(plan.posts, takes_only_calls)) {
   for (int each = 0; each < std::ssize(plan.posts); ++each) {
     ranks_.try_emplace(plan.posts[each].station, each);
     ranks_.try_emplace(host_station(plan.posts[each].host), each);
   }
   link.on_message(Circle::World, [this](int, std::string_view message) { receive(message); });
-  tell(Welcome{plan.posts[rank].station, plan.door, plan.posts[rank].runs_jobs});
+  const Post& own = plan.posts[rank];
+  tell(Welcome{own.station, ranks_.at(host_station(own.host)) == rank ? plan.door : "",
+               own.runs_jobs});
 }
 
 void Station::tell(const KeeperOrder& order) {
@@ -64,7 +76,7 @@ void Station::tell(const KeeperOrder& order) {
 void Station::stop_all(Shutdown order) {
   tell(order);
   for (int rank = 1; rank < std::ssize(plan_.posts); ++rank) {
-    if (!plan_.posts[rank].runs_jobs)
+    if (takes_only_calls(plan_.posts[rank]))
       link_.send(Circle::World, rank, encode(StationMessage{order}));
   }
 }
@@ -99,6 +111,9 @@ void Station::route(const Packet& packet, std::string_view encoded) {
   const auto found = ranks_.find(packet.to);
   if (found == ranks_.end()) {
     if (packet.end != Packet::End::Gone) tell(rejection_of(packet, "it is not part of the site"));
+  } else if (plan_.posts[found->second].is_absent) {
+    // A call that has begun goes on when the host is back.
+    if (packet.callee) tell(rejection_of(packet, "its host is down"));
   } else if (found->second == rank_) {
     keeper_.send(encoded);
   } else {

@@ -12,7 +12,7 @@
 #include "common/base/text.hpp"
 #include "common/mpi/reachability.hpp"
 #include "common/os/process.hpp"
-#include "common/protocol/calls.hpp"
+#include "common/protocol/cluster.hpp"
 #include "common/protocol/serialization.hpp"
 
 namespace braid {
@@ -139,10 +139,11 @@ std::vector<Post> posts_of(const Layout& layout, const std::vector<RankReport>& 
   std::vector<Post> posts;
   std::map<std::string, int> seen;
   posts.reserve(ranks.size());
-  for (const RankReport& rank : ranks) posts.push_back({.host = rank.host});
+  for (const RankReport& rank : ranks)
+    posts.push_back({.host = rank.host, .is_absent = rank.absence.has_value()});
   for (const ClusterLayout& cluster : layout) {
     for (const NodeLayout& node : cluster.nodes)
-      posts[node.rank] = {node_station(node.name), node.host, true};
+      posts[node.rank] = {node_station(node.name), node.host, true, node.absence.has_value()};
   }
   posts.front().station = root_station;
   for (Post& post : posts) {
@@ -176,25 +177,46 @@ int World::rank() const { return parts_->world.rank(); }
 std::vector<RankReport> World::gather(const Hardware& hardware) {
   const RankReport own{host_name(), ::getpid(), parts_->doorbell.port, hardware};
   const auto watchdog = watchdog_for(parts_->world, parts_->one_machine);
+  // This is plain text, which every version reads alike.
+  const auto dialects = to_root(parts_->world, rank_dialect() + " " + host_name());
+  for (const std::string& each : dialects) {
+    if (each.starts_with(rank_dialect())) continue;
+    fail("host {} has another version of Braid; install the same one on every host",
+         words(each).back());
+  }
   if (!parts_->one_machine) parts_->unreached = try_connections(parts_->world);
   return to_root(parts_->world, own);
 }
 
-void World::check_reach(const std::vector<RankReport>& ranks) const {
-  std::set<std::pair<std::string, std::string>> pairs;
+std::vector<std::pair<int, std::string>> World::unreachable_ranks(
+    const std::vector<RankReport>& ranks) const {
+  std::vector<std::pair<std::size_t, std::size_t>> pairs;
   for (std::size_t from = 0; from < parts_->unreached.size(); ++from) {
-    for (const std::size_t to : parts_->unreached[from].ranks)
-      pairs.emplace(ranks[from].host, ranks[to].host);
+    for (const std::size_t to : parts_->unreached[from].ranks) pairs.emplace_back(from, to);
   }
-  if (pairs.empty()) return;
-  const auto& [from, to] = *pairs.begin();
-  const bool mutual = pairs.contains({to, from});
-  const std::size_t others = pairs.size() - (mutual ? 2 : 1);
-  fail(
-      "host {} cannot reach host {}{}{}; all hosts of a site must be able to open TCP connections "
-      "to each other, so mend the route or the firewall, or leave one out",
-      from, to, mutual ? ", nor the other way" : "",
-      others > 0 ? fmt::format(" (and {} more such cases)", others) : "");
+  std::vector<std::pair<int, std::string>> outcasts;
+  while (!pairs.empty()) {
+    std::map<std::size_t, int> failures;
+    for (const auto& [from, to] : pairs) {
+      for (const std::size_t rank : {from, to})
+        failures[rank] += ranks[rank].host == ranks.front().host ? 0 : 1;
+    }
+    const std::size_t worst = std::ranges::max_element(failures, {}, [](const auto& each) {
+                                return std::pair(each.second, each.first);
+                              })->first;
+    const auto involves_it = [&](const auto& pair) {
+      return ranks[pair.first].host == ranks[worst].host ||
+             ranks[pair.second].host == ranks[worst].host;
+    };
+    const auto [from, to] = *std::ranges::find_if(pairs, involves_it);
+    const bool mutual = std::ranges::count(pairs, std::pair(to, from)) > 0;
+    outcasts.emplace_back(
+        worst, fmt::format("host {} cannot reach host {}{}; all hosts of a site must be able to "
+                           "open TCP connections to each other",
+                           ranks[from].host, ranks[to].host, mutual ? ", nor the other way" : ""));
+    std::erase_if(pairs, involves_it);
+  }
+  return outcasts;
 }
 
 std::optional<Plan> World::share(std::optional<Plan> plan, const std::vector<RankReport>& ranks) {
@@ -224,7 +246,7 @@ std::optional<Seat> World::seat(const Plan& plan) const {
 std::unique_ptr<Link> World::split(const Plan& plan, Reactor& reactor) {
   const std::optional<Seat> own = seat(plan);
   const auto watchdog = watchdog_for(parts_->world, parts_->one_machine);
-  const bool leads = own ? own->node == 0 : is_root();
+  const bool leads = own ? own->node == plan.layout[own->cluster].present().front() : is_root();
   const int colour = own ? static_cast<int>(own->cluster) + 1 : 0;
   const auto cluster = parts_->world.split(colour, own ? static_cast<int>(own->node) : 0);
   const auto leaders = parts_->world.split(leads ? 0 : 1, colour);
@@ -233,14 +255,17 @@ std::unique_ptr<Link> World::split(const Plan& plan, Reactor& reactor) {
   link->join(Circle::World, parts_->world, parts_->addresses);
   if (own) {
     std::vector<RankAddress> nodes;
-    for (const auto& node : plan.layout[own->cluster].nodes)
-      nodes.push_back(parts_->addresses[node.rank]);
+    const ClusterLayout& home = plan.layout[own->cluster];
+    for (const std::size_t node : home.present())
+      nodes.push_back(parts_->addresses[home.nodes[node].rank]);
     link->join(Circle::Cluster, cluster, std::move(nodes));
   }
   if (leads) {
     std::vector<RankAddress> heads{parts_->addresses.front()};
-    for (const auto& each : plan.layout)
-      heads.push_back(parts_->addresses[each.nodes.front().rank]);
+    for (const auto& each : plan.layout) {
+      if (const auto nodes = each.present(); !nodes.empty())
+        heads.push_back(parts_->addresses[each.nodes[nodes.front()].rank]);
+    }
     link->join(Circle::Leaders, leaders, std::move(heads));
   }
   return link;

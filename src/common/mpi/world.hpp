@@ -14,6 +14,7 @@ struct Post {
   std::string station;
   std::string host;
   bool runs_jobs = false;
+  bool is_absent = false;  ///< If so, it is past the world's last rank.
 };
 
 /// What the root tells every rank.
@@ -41,11 +42,13 @@ class World {
   [[nodiscard]] int rank() const;
   [[nodiscard]] bool is_root() const { return rank() == 0; }
 
-  /// Gives the root every rank's report. Other ranks get none.
+  /// Gives the root every rank's report. Other ranks get none. Fails if one is of another version.
   std::vector<RankReport> gather(const Hardware& hardware);
 
-  /// For the root, after `gather`: fails, and names a pair, unless the hosts can reach each other.
-  void check_reach(const std::vector<RankReport>& ranks) const;
+  /// For the root, after `gather`: the ranks that must go for the rest to reach each other, each
+  /// with a reason that names a pair.
+  [[nodiscard]] std::vector<std::pair<int, std::string>> unreachable_ranks(
+      const std::vector<RankReport>& ranks) const;
 
   /// Gives every rank the root's plan. With none from the root, the world is to end.
   std::optional<Plan> share(std::optional<Plan> plan, const std::vector<RankReport>& ranks);

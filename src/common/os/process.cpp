@@ -51,6 +51,10 @@ std::string program_of(const Command& command) {
 
 Time wall_time() { return std::chrono::floor<Duration>(std::chrono::system_clock::now()); }
 
+Time steady_time() {
+  return Time(std::chrono::floor<Duration>(std::chrono::steady_clock::now().time_since_epoch()));
+}
+
 std::string host_name() {
   std::array<char, 256> name{};
   ::gethostname(name.data(), name.size() - 1);

@@ -15,6 +15,9 @@ namespace braid {
 
 Time wall_time();
 
+/// A time that no step of the clock changes. It means the same to every process on one host.
+Time steady_time();
+
 /// "2027-01-31 22:00:00", in this host's time zone.
 std::string local_time(Time time);
 

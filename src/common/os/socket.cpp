@@ -23,13 +23,13 @@ int call_with_name(int (*call)(int, const sockaddr*, socklen_t), int socket,
               static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + size));
 }
 
-uid_t peer_user(int socket) {
+ucred peer_of(int socket) {
   ucred peer{};
   socklen_t size = sizeof peer;
   if (::getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) {
     fail_errno("cannot identify a socket's peer");
   }
-  return peer.uid;
+  return peer;
 }
 
 bool send_exactly(int socket, std::string_view bytes) {
@@ -77,7 +77,7 @@ Descriptor listen_on(std::string_view name) {
 Descriptor accept_on(int listener) {
   for (;;) {
     Descriptor socket(::accept4(listener, nullptr, nullptr, SOCK_CLOEXEC));
-    if (!socket || peer_user(socket.get()) == ::geteuid()) return socket;
+    if (!socket || peer_of(socket.get()).uid == ::geteuid()) return socket;
   }
 }
 
@@ -87,7 +87,7 @@ Descriptor connect_to(std::string_view name) {
     if (errno == ECONNREFUSED) return {};
     fail_errno(fmt::format("cannot connect to socket @{}", name));
   }
-  if (const uid_t user = peer_user(socket.get()); user != ::geteuid()) {
+  if (const uid_t user = peer_of(socket.get()).uid; user != ::geteuid()) {
     fail("this site is run by user {}, and serves no one else; run the command as that user", user);
   }
   return socket;
@@ -100,6 +100,8 @@ std::pair<Descriptor, Descriptor> socket_pair() {
   }
   return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
+
+pid_t peer_process(int socket) { return peer_of(socket).pid; }
 
 std::string frame_header(std::string_view frame) {
   const auto size = static_cast<FrameSize>(frame.size());

@@ -32,6 +32,8 @@ Descriptor connect_to(std::string_view name);
 
 std::pair<Descriptor, Descriptor> socket_pair();
 
+pid_t peer_process(int socket);
+
 /// What goes before the frame on a stream.
 std::string frame_header(std::string_view frame);
 

@@ -21,6 +21,9 @@ inline std::string host_station(std::string_view host) { return "host " + std::s
 /// The root's client service. Such a call ends with the world.
 struct ToRoot {};
 
+/// What a keeper answers to `ToRoot` between worlds. The caller is to try again.
+inline constexpr std::string_view between_worlds = "the scheduler is restarting";
+
 /// A process that reads and writes files there; see files.hpp.
 struct ToFiles {};
 

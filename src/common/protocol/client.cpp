@@ -4,8 +4,8 @@
 
 namespace braid {
 
-template std::string encode(const ClientRequest&);
-template ClientRequest decode(std::string_view);
+template std::string encode(const Asked&);
+template Asked decode(std::string_view);
 template std::string encode(const ClientReply&);
 template ClientReply decode(std::string_view);
 

@@ -141,6 +141,17 @@ struct ResumeNodes {
   std::vector<std::string> nodes;
 };
 
+/// An operator's word that these absent nodes run nothing any more.
+struct AbandonNodes {
+  using Reply = Done;
+  std::vector<std::string> nodes;
+};
+
+struct BackUp {
+  using Reply = Done;
+  std::string directory;
+};
+
 struct ListWindows {
   using Reply = std::vector<Closure>;
 };
@@ -164,7 +175,7 @@ struct RecordHpl {
 
 /// Answered when usage.h5 holds everything up to now.
 struct RefreshUsage {
-  using Reply = Done;
+  using Reply = std::vector<std::string>;  ///< What is damaged, and so missing from it.
 };
 
 struct Stopped {
@@ -182,14 +193,21 @@ struct StopSite {
 using ClientRequest =
     std::variant<SubmitJob, TryJob, ExplainJob, ListJobs, ShowJob, ListOutputs, WaitForJobs,
                  CancelJobs, HoldJobs, RequeueJobs, GetSpec, UpdateJob, CountTasks, ListClusters,
-                 ListNodes, ListShares, Reload, CloseNodes, ResumeNodes, ListWindows, CancelWindow,
-                 ProbeNodes, RecordHpl, RefreshUsage, StopSite>;
+                 ListNodes, ListShares, Reload, CloseNodes, ResumeNodes, AbandonNodes, BackUp,
+                 ListWindows, CancelWindow, ProbeNodes, RecordHpl, RefreshUsage, StopSite>;
+
+/// A request may be sent again to the next root. One that has been carried out is known by its
+/// token, and gets the same answer.
+struct Asked {
+  std::string token;
+  ClientRequest request;
+};
 
 using ClientReply =
     std::variant<Refusal, Unsurveyed, Done, JobId, JobSpec, TaskCount, ShownJob, WhyView, Closed,
                  Stopped, std::vector<Closure>, std::vector<JobView>, std::vector<OutputFile>,
-                 std::vector<ClusterView>, std::vector<NodeView>, std::vector<ShareView>,
-                 std::vector<ProbeView>>;
+                 std::vector<std::string>, std::vector<ClusterView>, std::vector<NodeView>,
+                 std::vector<ShareView>, std::vector<ProbeView>>;
 
 /// Room for the largest script beside the largest environment and arguments that Linux passes.
 inline constexpr Bytes max_request_size = 16 * mebibyte;

@@ -1,5 +1,6 @@
 #include "common/protocol/cluster.hpp"
 
+#include "common/protocol/files.hpp"
 #include "common/protocol/serialization.hpp"
 
 namespace braid {
@@ -18,5 +19,17 @@ template std::string encode(const StationMessage&);
 template StationMessage decode(std::string_view);
 template std::string encode(const Submission&);
 template Submission decode(std::string_view);
+
+std::string keeper_dialect() {
+  return socket_name(
+      "keeper", layout_of<std::variant<KeeperOrder, NodeReport, Submission, StepLaunch, StepOrder,
+                                       StepReport, FileRequest, FileReply>>());
+}
+
+std::string rank_dialect() {
+  return socket_name(
+      keeper_dialect(),
+      layout_of<std::variant<RootOrder, LeaderReport, NodeOrder, RankReport, Layout>>());
+}
 
 }  // namespace braid

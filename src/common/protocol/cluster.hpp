@@ -27,6 +27,9 @@ struct Start {
 
   /// The root has counted on no more against a maximum, so other nodes must not cost more.
   Resources counted = unbounded;
+  /// Rises with each start on the cluster. An attempt that was declined is offered again under its
+  /// id.
+  std::optional<std::int64_t> serial;
 };
 
 /// Replaces the cluster's reservations.
@@ -59,6 +62,29 @@ struct Run {
   Hooks hooks;
 };
 
+/// The root's heartbeat, which leaders and nodes pass down and keepers echo.
+struct Beat {
+  /// A timeout is so many beats.
+  static constexpr int most_missed = 5;
+
+  std::int64_t number = 0;
+  FailurePolicy policy;
+  bool is_serving = false;
+  bool renews =
+      false;  ///< Whether the root has by now stopped all the stale attempts that it knows of.
+};
+
+/// A leader's echo.
+struct Pulse {
+  std::int64_t number = 0;
+  std::vector<std::size_t> silent;  ///< Of its nodes.
+};
+
+/// Tells a shepherd until when, on its host's steady clock, a job that may be rerun can go on.
+struct Lease {
+  Time until = never;
+};
+
 /// Ends an attempt's processes. Its outcome is `as`, unless it had already ended.
 struct Stop {
   AttemptId attempt;
@@ -66,6 +92,7 @@ struct Stop {
   std::string reason;                        ///< Empty for the usual one.
   Duration grace = std::chrono::seconds{5};  ///< Between SIGTERM and SIGKILL.
   bool keep_results = false;                 ///< As another of its nodes has had to.
+  bool is_stale = false;  ///< The root has given it up, so it must do and write nothing more.
 };
 
 /// Gives a running attempt another time limit, counted from its start.
@@ -103,7 +130,7 @@ struct Shutdown {
 /// Tells a keeper where it stands in a new world. It answers with its inventory.
 struct Welcome {
   std::string station;
-  std::string door;
+  std::string door;  ///< Empty unless it is the first station on its host.
   bool runs_jobs = false;
 };
 
@@ -122,6 +149,7 @@ struct Placed {
 
 struct Declined {
   AttemptId attempt;
+  std::optional<std::int64_t> serial;
 };
 
 struct Ended {
@@ -169,16 +197,20 @@ struct Segment {
 };
 
 using RootOrder = std::variant<Start, Reserve, Stop, Retime, Stored, Measure, SetSpeeds,
-                               SetClosures, Checkpoint, Shutdown>;
+                               SetClosures, Checkpoint, Beat, Shutdown>;
 using LeaderReport =
-    std::variant<Inventory, OfferChange, Placed, Declined, Ended, Measured, Segment>;
-using NodeOrder = std::variant<Launch, Stop, Retime, Stored, Measure, Shutdown>;
+    std::variant<Inventory, OfferChange, Placed, Declined, Ended, Measured, Segment, Pulse>;
+using NodeOrder = std::variant<Launch, Stop, Retime, Stored, Measure, Beat, Shutdown>;
 
 // A packet comes first in each of these, so it is the same bytes in all, and is passed on as it is.
-using KeeperOrder =
-    std::variant<Packet, Run, ToJob, Stop, Retime, Stored, Welcome, RootListens, Shutdown>;
-using NodeReport = std::variant<Packet, Inventory, Ready, Progress, Ended, Measurement>;
+using KeeperOrder = std::variant<Packet, Run, ToJob, Stop, Retime, Stored, Beat, Lease, Welcome,
+                                 RootListens, Shutdown>;
+using NodeReport = std::variant<Packet, Inventory, Ready, Progress, Ended, Measurement, Beat>;
 using StationMessage = std::variant<Packet, Present, Shutdown>;
+
+/// Differs between builds whose keepers, and whose ranks, cannot understand each other.
+std::string keeper_dialect();
+std::string rank_dialect();
 
 inline bool is_packet(std::string_view message) { return message.starts_with('\0'); }
 

@@ -1,6 +1,6 @@
 // Makes every plain struct of Braid's a Boost.Serialization type, field by field.
 //
-// Nothing is versioned: these bytes pass only between processes of one build, and are never stored.
+// Nothing is versioned: these bytes pass only between processes that agree on `layout_of`.
 #pragma once
 
 #include <boost/archive/binary_iarchive.hpp>
@@ -8,6 +8,8 @@
 #include <boost/mp11/algorithm.hpp>
 #include <boost/pfr/core.hpp>
 #include <boost/serialization/array_wrapper.hpp>
+#include <filesystem>
+#include <map>
 #include <optional>
 #include <streambuf>
 #include <variant>
@@ -88,11 +90,43 @@ void transfer(Archive& archive, Value& value) {
     if (present) transfer(archive, value ? *value : value.emplace());
   } else if constexpr (is_instance<Value, std::variant>) {
     transfer_variant(archive, value);
+  } else if constexpr (is_instance<Value, std::pair>) {
+    transfer(archive, value.first);
+    transfer(archive, value.second);
+  } else if constexpr (is_instance<Value, std::map>) {
+    std::vector<std::pair<typename Value::key_type, typename Value::mapped_type>> entries(
+        value.begin(), value.end());
+    transfer(archive, entries);
+    if constexpr (Archive::is_loading::value) value = {entries.begin(), entries.end()};
+  } else if constexpr (std::is_same_v<Value, std::filesystem::path>) {
+    std::string text = value;
+    transfer(archive, text);
+    if constexpr (Archive::is_loading::value) value = text;
   } else if constexpr (std::is_aggregate_v<Value>) {
     serialize(archive, value, 0);
   } else {
     transfer_sequence(archive, value);
   }
+}
+
+/// Spells out how a type is laid out as bytes, so that two builds can tell whether they agree.
+template <class Value>
+std::string layout_of() {
+  namespace mp = boost::mp11;
+  std::string text;
+  const auto add = [&]<class Part>(mp::mp_identity<Part>) { text += layout_of<Part>(); };
+  if constexpr (std::is_scalar_v<Value>) {
+    return std::to_string(sizeof(Value));
+  } else if constexpr (is_instance<Value, std::variant> || is_instance<Value, std::pair>) {
+    mp::mp_for_each<mp::mp_transform<mp::mp_identity, mp::mp_rename<Value, mp::mp_list>>>(add);
+  } else if constexpr (std::is_aggregate_v<Value>) {
+    [&]<std::size_t... field>(std::index_sequence<field...>) {
+      (add(mp::mp_identity<boost::pfr::tuple_element_t<field, Value>>{}), ...);
+    }(std::make_index_sequence<boost::pfr::tuple_size_v<Value>>{});
+  } else if constexpr (requires { typename Value::value_type; }) {
+    text = "*" + layout_of<typename Value::value_type>();
+  }
+  return "(" + text + ")";
 }
 
 inline constexpr unsigned archive_flags = boost::archive::no_header | boost::archive::no_codecvt;

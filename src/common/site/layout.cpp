@@ -41,7 +41,10 @@ void check_rank_count(const std::vector<ClusterConfig>& clusters, std::size_t lo
 int take_rank(std::deque<int>& unused, const std::vector<RankReport>& ranks,
               const std::string& host, Matching matching) {
   const std::string& wanted = is_localhost(host) ? ranks.front().host : host;
+  const bool is_absent =
+      ranks.back().absence && std::ranges::count(ranks, host, &RankReport::entry) > 0;
   const auto found = std::ranges::find_if(unused, [&](int rank) {
+    if (is_absent) return ranks[rank].entry == host;
     return matching == Matching::InOrder || same_host(ranks[rank].host, wanted);
   });
   if (found == unused.end()) {
@@ -130,6 +133,48 @@ std::vector<std::string> login_hosts(const Site& site, std::string_view root_hos
   return logins;
 }
 
+std::vector<std::size_t> ClusterLayout::present() const {
+  std::vector<std::size_t> indices;
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    if (!nodes[i].absence) indices.push_back(i);
+  }
+  return indices;
+}
+
+std::vector<std::string> hosts_by_rank(const Site& site, const std::string& here,
+                                       const Absences& absent) {
+  std::vector<std::string> hosts{here};
+  for (const auto& cluster : site.clusters) {
+    for (const auto& host : cluster.hosts) {
+      hosts.push_back(is_localhost(host.name) || same_host(host.name, here) ? here : host.name);
+    }
+  }
+  if (site.clusters.empty()) hosts.push_back(here);
+  std::ranges::move(login_hosts(site, here), std::back_inserter(hosts));
+  std::erase_if(hosts, [&](const std::string& host) { return absent.contains(host); });
+  return hosts;
+}
+
+bool has_a_node(const Site& site, const Absences& absent) {
+  return site.clusters.empty() ||
+         std::ranges::any_of(site.clusters, [&](const ClusterConfig& cluster) {
+           return std::ranges::any_of(
+               cluster.hosts, [&](const HostConfig& host) { return !absent.contains(host.name); });
+         });
+}
+
+void add_absent_ranks(std::vector<RankReport>& ranks, const Site& site, const Absences& absent,
+                      const std::map<std::string, RankReport>& known) {
+  for (const std::string& host : hosts_by_rank(site, ranks.front().host, {})) {
+    if (!absent.contains(host)) continue;
+    const RankReport never_seen{.host = host,
+                                .hardware = {.cores = {{0}}, .core_quota = 1, .memory = gibibyte}};
+    RankReport& stand_in = ranks.emplace_back(known.contains(host) ? known.at(host) : never_seen);
+    stand_in.absence = absent.at(host);
+    stand_in.entry = host;
+  }
+}
+
 Layout lay_out(const Site& site, const std::vector<RankReport>& ranks, Matching matching) {
   const auto clusters = site.clusters.empty() ? clusters_by_model(ranks) : site.clusters;
   if (site.clusters.empty()) matching = Matching::ByHostName;
@@ -144,7 +189,12 @@ Layout lay_out(const Site& site, const std::vector<RankReport>& ranks, Matching 
   }
   // A login host may be a node's host under another name. Its rank takes no part of it.
   if (matching == Matching::InOrder) {
-    for (const RankReport& login : std::span(ranks).last(logins.size())) --nodes_on[login.host];
+    const auto is_present = [&](const std::string& login) {
+      return std::ranges::count(ranks, login, &RankReport::entry) == 0;
+    };
+    const auto present = std::span(ranks).first(std::ranges::count(ranks, "", &RankReport::entry));
+    for (const RankReport& login : present.last(std::ranges::count_if(logins, is_present)))
+      --nodes_on[login.host];
   }
 
   Layout layout;
@@ -162,6 +212,8 @@ Layout lay_out(const Site& site, const std::vector<RankReport>& ranks, Matching 
       }
       cluster.nodes.push_back(
           {name, rank, capacity_of(config, host, ranks[rank].hardware, sharing)});
+      cluster.nodes.back().entry = host.name;
+      cluster.nodes.back().absence = ranks[rank].absence;
       cluster.nodes.back().host = ranks[rank].host;
       cluster.nodes.back().diskless = ranks[rank].hardware.diskless;
       auto& features = cluster.nodes.back().features = ranks[rank].hardware.flags;

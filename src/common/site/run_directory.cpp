@@ -44,8 +44,9 @@ void RunDirectory::create() const {
   }
 }
 
-Descriptor RunDirectory::lock() const {
-  Descriptor file = open_file(path_ / "lock", O_RDWR | O_CREAT);
+Descriptor RunDirectory::lock(Holder holder) const {
+  Descriptor file =
+      open_file(path_ / (holder == Holder::Root ? "lock" : "supervisor.lock"), O_RDWR | O_CREAT);
   if (::flock(file.get(), LOCK_EX | LOCK_NB) == 0) return file;
   if (errno != EWOULDBLOCK) fail_errno("cannot lock " + path_.string());
   fail("a scheduler is already running in {}; stop it with braid down, or choose another --dir",

@@ -10,9 +10,6 @@
 
 namespace braid {
 
-/// What the root logs for `braid up` once mpirun has started every rank.
-inline constexpr std::string_view world_started = "the ranks have started";
-
 /// Where the root listens.
 struct Endpoint {
   std::string host;
@@ -36,8 +33,10 @@ class RunDirectory {
   /// Makes the directory, for its owner alone, if it is not there.
   void create() const;
 
-  /// Keeps other roots out while the descriptor is open. Fails if one is in.
-  [[nodiscard]] Descriptor lock() const;
+  enum class Holder : std::uint8_t { Root, Supervisor };
+
+  /// Keeps others of its kind out while the descriptor is open. Fails if one is in.
+  [[nodiscard]] Descriptor lock(Holder holder) const;
 
   /// The site file: `given` if it is not empty, else this directory's braid.toml if there is one.
   [[nodiscard]] std::optional<std::filesystem::path> site_file(const std::string& given) const;

@@ -71,6 +71,16 @@ struct PreemptionPolicy {
   Duration grace = std::chrono::seconds{30};
 };
 
+struct FailurePolicy {
+  Duration timeout = std::chrono::seconds{20};  ///< How long a host may be silent.
+  Duration lease = std::chrono::minutes{10};    ///< How long jobs run on without the root.
+
+  bool operator==(const FailurePolicy&) const = default;
+
+  /// By then, every job that a root has not heard of since its start is frozen.
+  [[nodiscard]] Duration safe_after() const { return lease + timeout; }
+};
+
 /// All that `braid reload` can change.
 struct Policy {
   Duration window = std::chrono::days{7};
@@ -78,6 +88,7 @@ struct Policy {
   std::optional<int> max_jobs_per_user;
   PreemptionPolicy preemption;
   std::map<std::string, ClusterRules> rules;  ///< By cluster.
+  FailurePolicy failure;
 };
 
 struct Site {

@@ -300,6 +300,16 @@ Policy read_policy(const Section& top, const std::vector<ClusterConfig>& cluster
     section.read("share", policy.preemption.share, as_fraction);
     section.read("grace", policy.preemption.grace, as_duration);
   }
+  if (const auto* table = top.find("failure")) {
+    const Section section(*table, {"lease", "timeout"});
+    FailurePolicy& failure = policy.failure;
+    section.read("lease", failure.lease, as_duration);
+    failure.timeout =
+        std::clamp<Duration>(failure.lease / 2, std::chrono::seconds{1}, failure.timeout);
+    section.read("timeout", failure.timeout, as_duration);
+    if (failure.timeout > failure.lease)
+      fail("{}: the timeout is longer than the lease; shorten it", section.place());
+  }
   return policy;
 }
 
@@ -315,8 +325,8 @@ toml::table parse_toml(const std::filesystem::path& file) {
 
 Site read_site_file(const std::filesystem::path& file) {
   const toml::table document = parse_toml(file);
-  const Section top(document,
-                    {"cluster", "account", "fairshare", "preemption", "mail", "usage", "probe"});
+  const Section top(document, {"cluster", "account", "fairshare", "preemption", "failure", "mail",
+                               "usage", "probe"});
   const auto folder = std::filesystem::weakly_canonical(file).parent_path();
 
   Site site{std::filesystem::absolute(file)};

@@ -101,21 +101,61 @@ void Scheduler::requeue_running() {
   }
 }
 
+void Scheduler::suspend_leases() {
+  for (auto& [id, attempt] : board_->attempts) {
+    attempt.has_lease = false;
+    board_->effects.records.emplace_back(attempt);
+  }
+}
+
+void Scheduler::give_up(const AttemptId& id, Time now) {
+  if (stranded_.erase(id) == 0) return;
+  const std::size_t cluster = *board_->cluster_named(attempts().at(id).cluster);
+  const std::string reason = "its host stopped answering";
+  if (!held_.contains(id)) {
+    lose(id, reason, true, now);
+    return;
+  }
+  // Its other nodes are to stop first.
+  board_->effects.orders.emplace_back(
+      cluster, Stop{.attempt = id, .as = State::NodeFail, .reason = reason, .is_stale = true});
+}
+
 void Scheduler::receive(std::size_t cluster, const Inventory& inventory, Time now) {
   for (const Ended& ended : inventory.ended) receive(cluster, ended, now);
+
   std::set<AttemptId> held;
   for (const Placed& placed : inventory.running) {
     held.insert(placed.attempt);
     receive(cluster, placed, now);
     const auto known = attempts().find(placed.attempt);
-    const auto stop_as = known == attempts().end() ? State::Cancelled : known->second.stop_as;
-    if (stop_as) board_->effects.orders.emplace_back(cluster, Stop{placed.attempt, *stop_as});
+    if (known == attempts().end()) {
+      board_->effects.orders.emplace_back(
+          cluster, Stop{.attempt = placed.attempt, .as = State::NodeFail, .is_stale = true});
+    } else if (const auto stop_as = known->second.stop_as) {
+      board_->effects.orders.emplace_back(cluster, Stop{placed.attempt, *stop_as});
+    }
+  }
+
+  std::set<std::string> out_of_touch;
+  for (const NodeLayout& node : layout_[cluster].nodes) {
+    if (node.is_out_of_touch()) out_of_touch.insert(node.name);
   }
   std::vector<AttemptId> gone;
-  for (const auto& [id, attempt] : attempts()) {
-    if (attempt.cluster == layout_[cluster].name && id.epoch < board_->epoch &&
-        !held.contains(id)) {
+  for (auto& [id, attempt] : board_->attempts) {
+    if (attempt.cluster != layout_[cluster].name || id.epoch == board_->epoch) continue;
+    // One whose place was never stored may be on any node.
+    const auto may_be_there = [&](const std::string& node) {
+      return node.empty() || out_of_touch.contains(node);
+    };
+    if (!out_of_touch.empty() &&
+        std::ranges::any_of(split(attempt.placement.nodes, ','), may_be_there)) {
+      stranded_.insert(id);
+      if (held.contains(id)) held_.insert(id);
+    } else if (!held.contains(id)) {
       gone.push_back(id);
+    } else if (!std::exchange(attempt.has_lease, true)) {
+      board_->effects.records.emplace_back(attempt);
     }
   }
   for (const AttemptId& id : gone) lose(id, "its node no longer had it after a restart", true, now);
@@ -137,6 +177,9 @@ void Scheduler::receive(std::size_t /*cluster*/, const Placed& placed, Time now)
 }
 
 void Scheduler::receive(std::size_t cluster, const Declined& declined, Time now) {
+  auto& last = board_->clusters[cluster].last_declined;
+  if (declined.serial && std::exchange(last, std::max(last, declined.serial)) >= declined.serial)
+    return;
   const auto found = attempts().find(declined.attempt);
   if (found == attempts().end()) return;
   const Attempt attempt = board_->vacate(declined.attempt, found->second.placement.start, now);
@@ -165,6 +208,8 @@ void Scheduler::lose(const AttemptId& id, std::string reason, bool may_rerun, Ti
 }
 
 void Scheduler::finish(const AttemptId& id, Outcome outcome, bool may_rerun, Time now) {
+  stranded_.erase(id);
+  held_.erase(id);
   const Time start = attempts().at(id).placement.start;
   outcome.end = std::max(outcome.end, start);
   const bool lost = outcome.state == State::NodeFail;

@@ -35,7 +35,8 @@ void Board::start(const Job& job, const Resources& headroom, Route route, Time n
   shares.open(job.line->share, attempt.cluster, attempt.placement, now);
   clusters[cluster].offer.book(
       {attempt.id, now, end_of(now, attempt.placement.time_limit), std::move(fit.nodes)});
-  effects.orders.emplace_back(cluster, Start{attempt.id, demand, now, {}, counted});
+  effects.orders.emplace_back(
+      cluster, Start{attempt.id, demand, now, {}, counted, ++clusters[cluster].starts_sent});
   effects.records.emplace_back(attempt);
   attempts.emplace(attempt.id, std::move(attempt));
   revoke_reservation(job.id);

@@ -14,6 +14,8 @@ struct ClusterState {
   Offer offer;  ///< The leader's last, with the orders that are still on their way.
   Offer idle;   ///< The same nodes, with nothing running and none closed.
   std::int64_t changes_seen = 0;
+  std::int64_t starts_sent = 0;
+  std::optional<std::int64_t> last_declined;
   bool paused = false;
 
   // While preempted jobs are leaving, only what is owed may start, or the room would be lost piece

@@ -14,6 +14,8 @@ struct Attempt {
   std::string cluster;
   Placement placement;
   std::optional<State> stop_as;  ///< Set once it has been told to stop.
+  bool has_lease =
+      true;  ///< False from a stop that kept it running, until all its nodes report it.
 };
 
 /// The attempt was never launched, and leaves no trace.

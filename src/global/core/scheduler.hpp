@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <memory>
+#include <set>
 
 #include "global/core/board.hpp"
 #include "global/core/preemption.hpp"
@@ -71,6 +72,15 @@ class Scheduler {
   /// Stops every running attempt, to be run again later.
   void requeue_running();
 
+  /// The attempts that may be running on a node which is out of touch.
+  [[nodiscard]] const std::set<AttemptId>& stranded() const { return stranded_; }
+
+  /// Ends a stranded attempt as lost. It is for the caller to know that it has stopped running.
+  void give_up(const AttemptId& id, Time now);
+
+  /// The keepers are about to be told that their jobs may run on without a root.
+  void suspend_leases();
+
   /// No job starts on a paused cluster.
   void set_paused(std::size_t cluster, bool paused);
 
@@ -116,6 +126,8 @@ class Scheduler {
   Layout layout_;
   std::vector<Offer> built_;  ///< Each cluster's nodes, whether they are up or not.
   Time last_alive_;
+  std::set<AttemptId> stranded_;
+  std::set<AttemptId> held_;  ///< Those of them that some other node still has.
   std::unique_ptr<Board> board_;
   RunTimes run_times_;
   Preemption preemption_;

@@ -30,9 +30,9 @@ void Clients::accept(Descriptor socket) {
 }
 
 void Clients::receive(ClientId client, std::string_view frame) {
-  ClientRequest request;
+  Asked request;
   try {
-    request = decode<ClientRequest>(frame);
+    request = decode<Asked>(frame);
   } catch (const std::exception&) {
     reply(client, Refusal{"the scheduler cannot read this request; use the braid that started it"});
     return;

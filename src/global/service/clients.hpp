@@ -14,7 +14,7 @@ enum class ClientId : std::int64_t {};
 class Clients {
  public:
   /// A `Failure` that the handler throws becomes the client's refusal.
-  using Handler = std::function<void(ClientId, ClientRequest)>;
+  using Handler = std::function<void(ClientId, Asked)>;
   using GoneHandler = std::function<void(ClientId)>;
 
   /// Listens on a new socket, for the site's owner alone.
@@ -23,6 +23,9 @@ class Clients {
   [[nodiscard]] const std::string& socket_name() const { return socket_name_; }
 
   void reply(ClientId client, const ClientReply& reply);
+  void reply_again(ClientId client, std::string encoded) {
+    replies_.emplace_back(client, std::move(encoded));
+  }
   [[nodiscard]] bool has_replies() const { return !replies_.empty(); }
   void release_replies();
 

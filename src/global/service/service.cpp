@@ -4,6 +4,7 @@
 
 #include "common/base/failure.hpp"
 #include "common/os/process.hpp"
+#include "common/protocol/codec.hpp"
 #include "global/core/admission.hpp"
 #include "global/core/explanation.hpp"
 #include "global/core/share_report.hpp"
@@ -21,16 +22,27 @@ Service::Service(Reactor& reactor, RootState& root, Probing& probing, Checkpoint
       owner_(user_name(::geteuid())),
       clients_(
           reactor,
-          [this](ClientId client, ClientRequest request) {
-            std::visit([&](auto& each) { handle(client, each); }, request);
+          [this](ClientId client, Asked asked) {
+            std::visit([&](auto& each) { handle(client, asked.token, each); }, asked.request);
           },
           [this](ClientId client) { waiters_.forget(client); }),
       waiters_(root, clients_) {}
 
 template <class Request>
-void Service::handle(ClientId client, Request& request) {
+void Service::handle(ClientId client, const std::string& token, Request& request) {
   if constexpr (requires { answer(request); }) {
-    clients_.reply(client, answer(request));
+    using Reply = typename Request::Reply;
+    constexpr bool changes_something =
+        std::is_same_v<Reply, JobId> || std::is_same_v<Reply, Done> ||
+        std::is_same_v<Reply, Closed> || std::is_same_v<Request, RecordHpl>;
+    if (auto earlier = changes_something ? root_.store.answer_to(token) : std::nullopt) {
+      clients_.reply_again(client, std::move(*earlier));
+      return;
+    }
+    const ClientReply reply = answer(request);
+    if (changes_something && std::holds_alternative<Reply>(reply))
+      root_.store.save_answer(token, encode(reply), wall_time());
+    clients_.reply(client, reply);
   } else {
     begin(client, request);
   }
@@ -39,6 +51,11 @@ void Service::handle(ClientId client, Request& request) {
 ClientReply Service::answer(SubmitJob& request) {
   Submission& submission = request.submission;
   if (auto survey = surveys_.settle(submission.spec, request.surveyed, wall_time())) return *survey;
+  if (!root_.headroom.has_room(std::ssize(submission.script) +
+                               std::ssize(submission.environment))) {
+    fail("the disk of {} is full, so no new job is taken; make room there",
+         root_.directory.path().string());
+  }
   submission.user = owner_;
   check_job(root_, JobId{INT64_MAX}, submission.spec, submission.user);
   TaskSet tasks = tasks_of(submission.spec);
@@ -159,6 +176,11 @@ std::vector<Closure> Service::answer(const ListWindows& /*request*/) const {
   return windows;
 }
 
+Done Service::answer(const AbandonNodes& request) {
+  abandon_nodes(root_, request.nodes, wall_time());
+  return {};
+}
+
 Done Service::answer(const CancelWindow& request) {
   cancel_window(root_, request.id, wall_time());
   return {};
@@ -178,8 +200,16 @@ void Service::begin(ClientId client, const ProbeNodes& request) {
 }
 
 void Service::begin(ClientId client, const RefreshUsage& /*request*/) {
-  checkpoints_.refresh([this, client](const std::optional<std::string>& error) {
-    clients_.reply(client, error ? ClientReply{Refusal{*error}} : ClientReply{Done{}});
+  checkpoints_.refresh([this, client](const Checkpoints::Result& result) {
+    clients_.reply(
+        client, result.error ? ClientReply{Refusal{*result.error}} : ClientReply{result.damaged});
+  });
+}
+
+void Service::begin(ClientId client, const BackUp& request) {
+  checkpoints_.back_up(request.directory, [this, client](const Checkpoints::Result& result) {
+    clients_.reply(client,
+                   result.error ? ClientReply{Refusal{*result.error}} : ClientReply{Done{}});
   });
 }
 

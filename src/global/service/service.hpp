@@ -39,6 +39,7 @@ class Service {
   Closed answer(const CloseNodes& request);
   Done answer(const ResumeNodes& request);
   [[nodiscard]] std::vector<Closure> answer(const ListWindows& request) const;
+  Done answer(const AbandonNodes& request);
   Done answer(const CancelWindow& request);
   std::vector<ProbeView> answer(const RecordHpl& request);
 
@@ -46,10 +47,11 @@ class Service {
   void begin(ClientId client, const WaitForJobs& request);
   void begin(ClientId client, const ProbeNodes& request);
   void begin(ClientId client, const RefreshUsage& request);
+  void begin(ClientId client, const BackUp& request);
   void begin(ClientId client, const StopSite& request);
 
   template <class Request>
-  void handle(ClientId client, Request& request);
+  void handle(ClientId client, const std::string& token, Request& request);
 
   RootState& root_;
   Probing& probing_;

@@ -5,6 +5,7 @@
 #include "common/base/failure.hpp"
 #include "common/base/text.hpp"
 #include "common/site/slurm_allocation.hpp"
+#include "global/preparation.hpp"
 
 namespace braid {
 namespace {
@@ -13,6 +14,39 @@ void publish_closures(RootState& root, Time now) {
   root.closures.forget_past(now);
   root.store.save(root.closures.all);
   root.send_closures();
+}
+
+/// Fails if a node that runs a job would not be in the new site under the same name.
+void check_no_job_is_disturbed(const RootState& root, const Site& site) {
+  std::set<std::string> leaving;
+  std::set<std::string> shrinking;
+  for (const ClusterLayout& cluster : root.scheduler.layout()) {
+    const auto config = std::ranges::find(site.clusters, cluster.name, &ClusterConfig::name);
+    const std::vector<HostConfig> hosts =
+        config == site.clusters.end() ? std::vector<HostConfig>{} : config->hosts;
+    std::map<std::string, int> listed;
+    for (const HostConfig& host : hosts) ++listed[host.name];
+    for (std::size_t i = 0; i < cluster.nodes.size(); ++i) {
+      const NodeLayout& node = cluster.nodes[i];
+      const bool stays =
+          node.name == node.entry
+              ? listed[node.entry] == 1
+              : i < hosts.size() && (hosts[i].name == node.entry || is_localhost(hosts[i].name));
+      if (stays) continue;
+      leaving.insert(node.name);
+      shrinking.insert(cluster.name);
+    }
+  }
+  for (const auto& [id, attempt] : root.scheduler.attempts()) {
+    for (const std::string& node : split(attempt.placement.nodes, ',')) {
+      if (!leaving.contains(node) && !(node.empty() && shrinking.contains(attempt.cluster)))
+        continue;
+      fail(
+          "job {} is running on {}, which the file removes or renames, so nothing was reloaded; "
+          "braid drain it, and reload once it is idle",
+          number(id.job), node.empty() ? attempt.cluster : node);
+    }
+  }
 }
 
 }  // namespace
@@ -45,6 +79,30 @@ void resume_nodes(RootState& root, const std::vector<std::string>& names, Time n
   publish_closures(root, now);
 }
 
+void abandon_nodes(RootState& root, const std::vector<std::string>& names, Time now) {
+  const auto named = nodes_named(root.scheduler.layout(), names);
+  std::map<std::string, std::set<std::string>> still_awaited;  // by cluster
+  for (const ClusterLayout& cluster : root.scheduler.layout()) {
+    for (const NodeLayout& node : cluster.nodes) {
+      if (named.contains(node.name) && !node.is_out_of_touch())
+        fail("node {} answers, so it needs no giving up; use braid drain or braid requeue",
+             node.name);
+      if (!named.contains(node.name) && node.is_out_of_touch())
+        still_awaited[cluster.name].insert(node.name);
+    }
+  }
+  for (const AttemptId& id : std::set(root.scheduler.stranded())) {
+    const Attempt& attempt = root.scheduler.attempts().at(id);
+    const auto& awaited = still_awaited[attempt.cluster];
+    const auto is_awaited = [&](const std::string& node) {
+      return node.empty() ? !awaited.empty() : awaited.contains(node);
+    };
+    if (std::ranges::none_of(split(attempt.placement.nodes, ','), is_awaited))
+      root.scheduler.give_up(id, now);
+  }
+  root.settle();
+}
+
 void cancel_window(RootState& root, std::int64_t id, Time now) {
   root.closures.cancel(id);
   publish_closures(root, now);
@@ -57,18 +115,28 @@ void reload(RootState& root, const std::string& file, Time now) {
   Site site = read_site_file(path);
   site.end = root.site.end;
   if (site.clusters.empty() && root.site.clusters_are_allocated) take_allocated_hosts(site);
-  const auto needs_restart = [&](std::string_view what) {
-    fail(
-        "{} changes {}, which takes a restart, so nothing was reloaded; run braid down "
-        "--keep-jobs, then braid up",
-        path.string(), what);
-  };
-  if (site.clusters != root.site.clusters)
-    needs_restart("the clusters' names, nodes, speeds or hooks");
-  if (site.checkpoint_interval != root.site.checkpoint_interval) needs_restart("[usage]");
-  if (site.probe_input != root.site.probe_input) needs_restart("[probe]");
-
+  const bool needs_new_world = site.clusters != root.site.clusters ||
+                               site.checkpoint_interval != root.site.checkpoint_interval ||
+                               site.probe_input != root.site.probe_input ||
+                               site.policy.failure != root.site.policy.failure;
+  if (needs_new_world) {
+    if (!root.is_supervised) {
+      fail(
+          "{} changes the clusters, [failure], [usage] or [probe], which takes a new mpirun, so "
+          "nothing was reloaded; run braid down --keep-jobs, then start it again",
+          path.string());
+    }
+    // Jobs on a host that is away hold the lease that they were given.
+    if (site.policy.failure.safe_after() < root.site.policy.failure.safe_after() &&
+        !root.scheduler.stranded().empty()) {
+      fail(
+          "the lease cannot be shortened while jobs are on a host that is down; see braid abandon");
+    }
+    probe_problem(site);
+    check_no_job_is_disturbed(root, site);
+  }
   root.directory.remember_site_file(path);
+  root.reloaded = {site, needs_new_world || (root.reloaded && root.reloaded->needs_new_world)};
   root.site = std::move(site);
   root.scheduler.set_policy(root.site.policy, [&] { root.recall_usage(now); }, now);
   root.settle();

@@ -9,6 +9,9 @@ namespace braid {
 
 Closed close_nodes(RootState& root, Closure closure, Time now);
 void resume_nodes(RootState& root, const std::vector<std::string>& names, Time now);
+/// Gives up the attempts that are stranded on these nodes, without waiting for their leases.
+void abandon_nodes(RootState& root, const std::vector<std::string>& names, Time now);
+
 void cancel_window(RootState& root, std::int64_t id, Time now);
 
 /// Applies the policy in `file`, or in the site's own file if that is empty. Fails, and changes

@@ -23,8 +23,11 @@ std::optional<Unsurveyed> Surveys::settle(JobSpec& spec, bool surveyed, Time now
   Unsurveyed survey;
   bool any_elsewhere = false;
   for (const ClusterLayout& cluster : layout_) {
-    const auto elsewhere = std::ranges::find_if(
-        cluster.nodes, [&](const NodeLayout& node) { return node.host != spec.origin; });
+    auto elsewhere = std::ranges::find_if(cluster.nodes, [&](const NodeLayout& node) {
+      return node.host != spec.origin && !node.absence;
+    });
+    if (elsewhere == cluster.nodes.end() && cluster.present().empty())
+      elsewhere = cluster.nodes.begin();
     any_elsewhere |= elsewhere != cluster.nodes.end();
     survey.lookouts.push_back(
         {cluster.name, elsewhere == cluster.nodes.end() ? "" : elsewhere->name});

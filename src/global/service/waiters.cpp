@@ -4,10 +4,12 @@ namespace braid {
 namespace {
 
 /// One is enough to set the exit status, and a person reads no more than this.
-void remember(std::set<JobId>& failed, JobId id) {
+/// Returns the one that made room, if any.
+std::optional<JobId> remember(std::set<JobId>& failed, JobId id) {
   constexpr std::size_t most = 1000;
   failed.insert(id);
-  if (failed.size() > most) failed.erase(failed.begin());
+  return failed.size() > most ? std::optional(failed.extract(failed.begin()).value())
+                              : std::nullopt;
 }
 
 }  // namespace
@@ -33,7 +35,8 @@ std::vector<JobView> Waiters::report(const Wait& wait) {
     if (selection.job.state == State::Completed) return;
     JobView view = show_job(root_, selection).view;
     if (view.state != State::Completed) failures.push_back(std::move(view));
-    if (!selection.tasks) unreported_.erase(selection.job.id);
+    if (!selection.tasks && unreported_.erase(selection.job.id) > 0)
+      root_.store.set_unreported(selection.job.id, false);
   };
   for (const JobId id : wait.failed) check(select(root_, {id}));
   for (const auto& [job, tasks] : wait.selections) check({*root_.store.job(job.id), tasks});
@@ -43,7 +46,10 @@ std::vector<JobView> Waiters::report(const Wait& wait) {
 void Waiters::wake() {
   for (const auto& [id, state] : std::exchange(root_.jobs_ended, {})) {
     if (state == State::Completed) continue;
-    if (state != State::Cancelled) remember(unreported_, id);  // whoever cancelled it knows
+    if (state != State::Cancelled) {  // whoever cancelled it knows
+      root_.store.set_unreported(id, true);
+      if (const auto oldest = remember(unreported_, id)) root_.store.set_unreported(*oldest, false);
+    }
     for (auto& [client, wait] : waits_) {
       if (wait.for_all) remember(wait.failed, id);
     }

@@ -11,7 +11,8 @@ namespace braid {
 
 class Waiters {
  public:
-  Waiters(RootState& root, Clients& clients) : root_(root), clients_(clients) {}
+  Waiters(RootState& root, Clients& clients)
+      : root_(root), clients_(clients), unreported_(root.store.unreported()) {}
 
   void add(ClientId client, const WaitForJobs& request);
   void forget(ClientId client) { waits_.erase(client); }

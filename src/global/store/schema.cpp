@@ -33,7 +33,8 @@ constexpr const char* tables = R"(
   CREATE TABLE running (
     job INTEGER, task INTEGER, number INTEGER, epoch INTEGER, cluster TEXT, nodes TEXT,
     cores INTEGER, memory INTEGER, scratch INTEGER, gpus INTEGER, speed REAL, time_limit INTEGER,
-    start INTEGER, stop_as TEXT, PRIMARY KEY (job, task)) WITHOUT ROWID;
+    start INTEGER, stop_as TEXT,
+  has_lease INTEGER, PRIMARY KEY (job, task)) WITHOUT ROWID;
 
   -- Ended attempts. Rows are only ever added, so a row number marks a moment in the history.
   CREATE TABLE attempts (
@@ -50,7 +51,16 @@ constexpr const char* tables = R"(
   -- Maintenance windows, and drains, which have no end. Nodes are joined by commas.
   CREATE TABLE closures (id INTEGER PRIMARY KEY, nodes TEXT, start INTEGER, end INTEGER, reason TEXT);
 
-  CREATE TABLE kind_ratings (kind TEXT PRIMARY KEY, speed REAL, dissent INTEGER);
+  -- What each host of the site file was like when it last answered.
+CREATE TABLE hosts (entry TEXT PRIMARY KEY, host TEXT, hardware BLOB);
+
+-- The answers to recent requests, for clients that ask again. Tokens rise with time.
+CREATE TABLE answers (token TEXT PRIMARY KEY, time INTEGER, reply BLOB) WITHOUT ROWID;
+
+-- Jobs that did not complete, and that no wait has reported.
+CREATE TABLE unreported (job INTEGER PRIMARY KEY);
+
+CREATE TABLE kind_ratings (kind TEXT PRIMARY KEY, speed REAL, dissent INTEGER);
   CREATE TABLE node_ratings (node TEXT PRIMARY KEY, kind TEXT, gflops_per_core REAL, kernel TEXT);
   CREATE TABLE probes (
     time INTEGER, cluster TEXT, node TEXT, kind TEXT, kernel TEXT, n INTEGER, nb INTEGER,

@@ -2,6 +2,8 @@
 
 #include <sqlite3.h>
 
+#include <thread>
+
 namespace braid {
 namespace {
 
@@ -86,6 +88,20 @@ Database::Database(const std::filesystem::path& file) {
 
 void Database::run_script(const std::string& sql) {
   check(connection_.get(), sqlite3_exec(connection_.get(), sql.c_str(), nullptr, nullptr, nullptr));
+}
+
+void Database::copy_to(const std::filesystem::path& file) const {
+  const Database copy(file);
+  sqlite3* const target = copy.connection_.get();
+  sqlite3_backup* backup = sqlite3_backup_init(target, "main", connection_.get(), "main");
+  if (backup == nullptr) check(target, SQLITE_ERROR);
+  constexpr int pages_at_once = 256;
+  for (int status = SQLITE_OK;
+       status == SQLITE_OK || status == SQLITE_BUSY || status == SQLITE_LOCKED;) {
+    status = sqlite3_backup_step(backup, pages_at_once);
+    std::this_thread::sleep_for(std::chrono::microseconds{200});
+  }
+  check(target, sqlite3_backup_finish(backup));
 }
 
 bool Database::in_transaction() const { return sqlite3_get_autocommit(connection_.get()) == 0; }

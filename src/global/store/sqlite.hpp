@@ -139,6 +139,10 @@ class Database {
 
   [[nodiscard]] Statements statements() const { return Statements(connection_.get()); }
   void run_script(const std::string& sql);
+
+  /// Copies it in short steps, with whatever is committed meanwhile.
+  void copy_to(const std::filesystem::path& file) const;
+
   [[nodiscard]] bool in_transaction() const;
   [[nodiscard]] std::int64_t last_row() const;
 

@@ -8,6 +8,7 @@
 #include "common/base/failure.hpp"
 #include "common/base/overloaded.hpp"
 #include "common/base/text.hpp"
+#include "common/protocol/json.hpp"
 #include "global/store/schema.hpp"
 
 namespace braid {
@@ -53,9 +54,15 @@ JobEntry entry_for(StoredJob job, const JobHistory& history, std::vector<Attempt
 
 }  // namespace
 
-Store::Store(const std::filesystem::path& file, const std::string& host) : database_(file) {
+Store::Store(const std::filesystem::path& file, const std::string& host, bool verify)
+    : database_(file) {
   invariant(sodium_init() >= 0, "libsodium starts");
   open_schema(database_);
+  if (const auto verdict = verify ? sql_.one<std::string>("PRAGMA quick_check(1)") : "ok";
+      verdict != "ok") {
+    fail("{} is damaged ({}); restore it from a backup", file.string(),
+         last_line_of(verdict.value_or("")));
+  }
   sql_.run("UPDATE site SET epoch = epoch + 1, host = ?", host);
   Query site = sql_.query("SELECT id, epoch, alive FROM site");
   site.next();
@@ -71,7 +78,55 @@ void Store::commit() {
   if (has_uncommitted()) sql_.run("COMMIT");
 }
 
-void Store::mark_alive(Time now) { writing().run("UPDATE site SET alive = ?", now); }
+void Store::mark_alive(Time now) {
+  writing().run("UPDATE site SET alive = ?", now);
+  // No client tries for so long.
+  writing().run("DELETE FROM answers WHERE time < ?", now - std::chrono::minutes{10});
+}
+
+void Store::save_host(const std::string& entry, const RankReport& rank) {
+  std::string hardware;
+  Json::to_cbor(json_of(rank.hardware), hardware);
+  writing().run("INSERT OR REPLACE INTO hosts VALUES (?, ?, ?)", entry, rank.host, Blob{hardware});
+}
+
+std::map<std::string, RankReport> Store::hosts() {
+  std::map<std::string, RankReport> hosts;
+  for (Query row = sql_.query("SELECT entry, host, hardware FROM hosts"); row.next();) {
+    RankReport& rank = hosts[row.get<std::string>()];
+    row.read(rank.host);
+    read_json(Json::from_cbor(row.get<std::string>()), rank.hardware);
+  }
+  return hosts;
+}
+
+std::set<std::string> Store::clusters_in_use() {
+  std::set<std::string> clusters;
+  for (Query row = sql_.query("SELECT DISTINCT cluster FROM running"); row.next();)
+    clusters.insert(row.get<std::string>());
+  return clusters;
+}
+
+void Store::save_answer(const std::string& token, std::string_view reply, Time now) {
+  writing().run("INSERT OR REPLACE INTO answers VALUES (?, ?, ?)", token, now, Blob{reply});
+}
+
+std::optional<std::string> Store::answer_to(const std::string& token) {
+  return sql_.one<std::string>("SELECT reply FROM answers WHERE token = ?", token);
+}
+
+void Store::set_unreported(JobId id, bool unreported) {
+  writing().run(unreported ? "INSERT OR IGNORE INTO unreported VALUES (?)"
+                           : "DELETE FROM unreported WHERE job = ?",
+                id);
+}
+
+std::set<JobId> Store::unreported() {
+  std::set<JobId> jobs;
+  for (Query row = sql_.query("SELECT job FROM unreported"); row.next();)
+    jobs.insert(row.get<JobId>());
+  return jobs;
+}
 
 std::int64_t Store::add_blob(std::string_view bytes) {
   std::string digest(crypto_generichash_BYTES, '\0');
@@ -121,7 +176,8 @@ JobEntry Store::revive(const StoredJob& job, const TaskSet& tasks) {
 
 void Store::apply(const Record& record) {
   static const std::string put_running = fmt::format(
-      "INSERT OR REPLACE INTO running ({}, stop_as) VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?, ?)",
+      "INSERT OR REPLACE INTO running ({}, stop_as, has_lease) VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?, "
+      "?,?)",
       attempt_columns);
   static const std::string add_ended = fmt::format(
       "INSERT INTO attempts ({}, {}) VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?, ?,?,?,?,?,?,?,?)",
@@ -133,7 +189,7 @@ void Store::apply(const Record& record) {
   std::visit(Overloaded{[&](const Attempt& attempt) {
                           Query insert = sql.query(put_running);
                           bind_attempt(insert, attempt);
-                          insert.bind_all(attempt.stop_as);
+                          insert.bind_all(attempt.stop_as, attempt.has_lease);
                           insert.next();
                         },
                         [&](const AttemptWithdrawn& withdrawn) { forget(withdrawn.id); },
@@ -238,10 +294,11 @@ void Store::each_job(const std::function<void(const StoredJob&)>& visit) {
 
 void Store::each_open_job(const std::function<void(JobEntry)>& visit) {
   std::map<JobId, std::vector<Attempt>> running;
-  for (Query row = sql_.query(fmt::format("SELECT {}, stop_as FROM running", attempt_columns));
+  for (Query row =
+           sql_.query(fmt::format("SELECT {}, stop_as, has_lease FROM running", attempt_columns));
        row.next();) {
     Attempt attempt = read_attempt(row);
-    row.read(attempt.stop_as);
+    row.read(attempt.stop_as, attempt.has_lease);
     running[attempt.id.job].push_back(std::move(attempt));
   }
   for (Query row = sql_.query(select_jobs("WHERE state IS NULL")); row.next();) {

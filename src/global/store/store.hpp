@@ -44,8 +44,9 @@ struct ProbeRun {
 
 class Store {
  public:
-  /// Opens or makes the database, and begins a new epoch on this host.
-  Store(const std::filesystem::path& file, const std::string& host);
+  /// Opens or makes the database, and begins a new epoch on this host. With `verify`, it first
+  /// reads the whole file for damage.
+  Store(const std::filesystem::path& file, const std::string& host, bool verify = false);
 
   [[nodiscard]] const std::string& site_id() const { return site_id_; }
   [[nodiscard]] int epoch() const { return epoch_; }
@@ -63,6 +64,19 @@ class Store {
   void apply(const Record& record);
   void save(const Ratings& ratings);
   void save(const std::vector<Closure>& closures);
+  void save_host(const std::string& entry, const RankReport& rank);
+  std::map<std::string, RankReport> hosts();
+  std::set<std::string> clusters_in_use();
+
+  void save_answer(const std::string& token, std::string_view reply, Time now);
+  std::optional<std::string> answer_to(const std::string& token);
+
+  void set_unreported(JobId id, bool unreported);
+  std::set<JobId> unreported();
+
+  /// Copies the database, between the root's own transactions. It is for another thread.
+  void copy_to(const std::filesystem::path& file) const { database_.copy_to(file); }
+
   void add_probe(const ProbeRun& run);
 
   [[nodiscard]] bool has_uncommitted() const { return database_.in_transaction(); }

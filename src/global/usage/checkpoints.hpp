@@ -12,13 +12,20 @@ namespace braid {
 
 class Checkpoints {
  public:
-  /// Told why the file could not be written, or nothing if it was.
-  using Waiter = std::function<void(const std::optional<std::string>&)>;
+  struct Result {
+    std::optional<std::string> error;
+    std::vector<std::string> damaged;  ///< The segments that usage.h5 lacks.
+  };
+
+  using Waiter = std::function<void(const Result&)>;
 
   Checkpoints(Reactor& reactor, RootState& root, Duration interval);
 
   /// Calls `waiter` once usage.h5 holds everything up to now.
   void refresh(Waiter waiter);
+
+  /// Refreshes, and then copies the site's state into a new directory.
+  void back_up(std::filesystem::path directory, Waiter waiter);
 
   void receive(Segment segment);
   [[nodiscard]] bool idle() const { return stage_ == Stage::Idle; }
@@ -31,11 +38,15 @@ class Checkpoints {
 
   void begin();
   void write();
-  void finish(const std::optional<std::string>& error);
+  void copy_to(const std::filesystem::path& directory) const;
+  void finish(const Result& result);
 
   Reactor& reactor_;
   RootState& root_;
   Duration interval_;
+  std::size_t leaders_;
+  std::optional<std::filesystem::path> queued_backup_;
+  std::optional<std::filesystem::path> backup_;
   Timer timer_;
   Stage stage_ = Stage::Idle;
   bool stopped_ = false;

@@ -75,7 +75,12 @@ std::vector<std::string> Segments::copy(std::span<const Range> ranges, Hdf5File&
   TableWriter<SampleRow> samples(file);
   TableWriter<ShareRow> shares(file);
   std::vector<std::string> damaged;
+  std::int64_t next = ranges.data() == ranges_.data() || ranges.empty() ? 1 : ranges.front().first;
   for (const Range range : ranges) {
+    if (range.first > next)
+      damaged.push_back(fmt::format("{}: checkpoints {} to {} are missing", folder_.string(), next,
+                                    range.first - 1));
+    next = range.last + 1;
     try {
       const Hdf5File segment = open_usage_file(path_of(range));
       copy_table(segment, samples);

@@ -36,10 +36,13 @@ std::string Cluster::names_of(const Allocation& allocation) const {
 }
 
 void Cluster::obey(Start order, Time now) {
+  if (order.serial &&
+      std::exchange(last_start_, std::max(last_start_, order.serial)) >= order.serial)
+    return;
   if (tenants_.contains(order.attempt)) return;
   const auto fit = offer_.fit(order.demand, order.decided);
   if (!fit || !within(total_of(fit->nodes), order.counted)) {
-    effects_.reports.emplace_back(Declined{order.attempt});
+    effects_.reports.emplace_back(Declined{order.attempt, order.serial});
     return;
   }
   const Placement placement{names_of(fit->nodes), total_of(fit->nodes), fit->speed,

@@ -53,6 +53,7 @@ class Cluster {
   std::vector<std::vector<Window>> closures_;
   bool rated_ = false;           ///< The root hears of no offer until the speeds are known.
   std::set<AttemptId> tenants_;  ///< From their launch until the root has stored their ends.
+  std::optional<std::int64_t> last_start_;
   Offer offer_;
   OfferChange unreported_{.number = 1};
 

@@ -35,6 +35,11 @@ Outcome joint_outcome(const Crews::Crew& crew) {
 
 }  // namespace
 
+Crews::Crews(Cluster& cluster)
+    : cluster_(cluster),
+      inventories_awaited_(
+          std::ranges::count_if(cluster.nodes(), std::logical_not(), &NodeLayout::absence)) {}
+
 void Crews::pass_on(std::size_t node, NodeOrder order) {
   const auto to_all = [&](const Crew& crew, const auto& each) {
     for (const auto& [place, member] : crew.members) {
@@ -42,7 +47,13 @@ void Crews::pass_on(std::size_t node, NodeOrder order) {
     }
   };
   std::visit(Overloaded{[&](Launch& each) { launch(std::move(each)); },
-                        [&](Stop& each) { stop(crews_.at(each.attempt), each); },
+                        [&](Stop& each) {
+                          const auto crew = crews_.find(each.attempt);
+                          if (crew == crews_.end() || crew->second.ended) return;
+                          stop(crew->second, each);
+                          if (const auto whole = wind_up(each.attempt, crew->second))
+                            cluster_.receive(*whole);
+                        },
                         [&](Retime& each) {
                           Crew& crew = crews_.at(each.attempt);
                           if (crew.held_back) crew.held_back->placement.time_limit = each.limit;
@@ -84,8 +95,13 @@ void Crews::stop(Crew& crew, const Stop& order) {
   if (std::exchange(crew.held_back, std::nullopt)) {
     crew.members.at(0).outcome = {.state = order.as, .reason = order.reason};
   }
-  for (const auto& [place, member] : crew.members) {
-    if (!member.outcome) orders_.emplace_back(member.node, order);
+  for (auto& [place, member] : crew.members) {
+    if (member.outcome) continue;
+    if (member.node != nowhere) {
+      orders_.emplace_back(member.node, order);
+    } else if (order.as == State::NodeFail && order.is_stale) {
+      member.outcome = {.state = State::NodeFail, .reason = order.reason};
+    }
   }
 }
 
@@ -128,12 +144,16 @@ void Crews::receive(std::size_t node, const Inventory& inventory) {
   for (const auto& [attempt, placement] : inventory.running) adopt(attempt, placement, {});
   for (const auto& [attempt, placement, outcome] : inventory.ended)
     adopt(attempt, placement, outcome);
-  if (++inventories_ == cluster_.nodes().size()) adopt_all();
+  if (--inventories_awaited_ == 0) adopt_all();
 }
 
 void Crews::adopt_all() {
   Inventory whole;
   std::vector<Allocation> allocations;
+  std::set<std::string> out_of_touch;
+  for (const NodeLayout& node : cluster_.nodes()) {
+    if (node.is_out_of_touch()) out_of_touch.insert(node.name);
+  }
   for (auto& [attempt, crew] : crews_) {
     Allocation held;
     for (const auto& [place, member] : crew.members) {
@@ -143,7 +163,10 @@ void Crews::adopt_all() {
     for (int place = 0; place < std::ssize(names); ++place) {
       const Outcome lost{.state = State::NodeFail,
                          .reason = "node " + names[place] + " no longer had it after a restart"};
-      crew.members.try_emplace(place, Member{.node = nowhere, .outcome = lost});
+      crew.members.try_emplace(
+          place, Member{.node = nowhere,
+                        .outcome = out_of_touch.contains(names[place]) ? std::nullopt
+                                                                       : std::optional(lost)});
     }
     if (auto ended = wind_up(attempt, crew)) {
       whole.ended.push_back(std::move(*ended));
@@ -175,7 +198,7 @@ void Crews::receive(std::size_t node, const Ended& ended) {
   member->outcome = ended.outcome;
 
   // The root must not hear of an end before it hears that the attempt ran.
-  if (inventories_ < cluster_.nodes().size()) return;
+  if (inventories_awaited_ > 0) return;
   if (const auto whole = wind_up(ended.attempt, crews_.at(ended.attempt))) cluster_.receive(*whole);
 }
 

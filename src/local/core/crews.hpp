@@ -1,10 +1,10 @@
 // An attempt on several nodes, made to look like one to the leader's core.
 //
 // Its first node runs the job's command, and only once the others are ready. When any node's part
-// ends the others are stopped, and the attempt ends when they all have.
+// ends the others are stopped, and the attempt ends when they all have. A node that is out of touch
+// counts as running until the root stops the attempt as `NodeFail`.
 #pragma once
 
-#include "common/base/failure.hpp"
 #include "local/core/cluster.hpp"
 
 namespace braid {
@@ -28,7 +28,7 @@ class Crews {
     bool ended = false;
   };
 
-  explicit Crews(Cluster& cluster) : cluster_(cluster) {}
+  explicit Crews(Cluster& cluster);
 
   /// Takes an order that the leader's core has for the attempt's nodes, or for this one node.
   void pass_on(std::size_t node, NodeOrder order);
@@ -37,9 +37,6 @@ class Crews {
   void receive(std::size_t node, const Ready& ready);
   void receive(std::size_t node, const Progress& progress);
   void receive(std::size_t node, const Ended& ended);
-  static void receive(std::size_t /*node*/, const Packet& /*packet*/) {
-    invariant(false, "a packet goes no further than its station");
-  }
   void receive(std::size_t /*node*/, const Measurement& measurement) {
     cluster_.receive(measurement);
   }
@@ -62,7 +59,7 @@ class Crews {
 
   Cluster& cluster_;
   std::map<AttemptId, Crew> crews_;
-  std::size_t inventories_ = 0;
+  std::size_t inventories_awaited_;
   std::vector<std::pair<std::size_t, NodeOrder>> orders_;
 };
 

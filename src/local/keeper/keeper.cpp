@@ -24,10 +24,15 @@ using namespace std::chrono_literals;
 /// Idle shepherds wait this long for more work. One always stays.
 constexpr Duration shepherd_patience = 30s;
 
+/// How long it waits for the next world when one has ended without a word.
+constexpr Duration world_patience = 45s;
+
 class Keeper {
  public:
-  explicit Keeper(Descriptor listener)
+  Keeper(Descriptor listener, std::string job_socket)
       : retirement_(reactor_, [this] { retire_spares(); }),
+        waiting_(reactor_, [this] { stop_waiting(); }),
+        job_socket_(std::move(job_socket)),
         switchboard_(reactor_, [this](const Callee& callee) {
           return std::visit([&](const auto& each) { return connect(each); }, callee);
         }) {
@@ -39,7 +44,7 @@ class Keeper {
   }
 
   void run() {
-    while ((rank_ && !dismissed_) || !running_.empty() || !results_.empty() ||
+    while ((rank_ && !dismissed_) || waits_until_ || !running_.empty() || !results_.empty() ||
            (keeps_calls_ && switchboard_.has_calls())) {
       if (std::exchange(dismissed_, false)) rank_.reset();
       reactor_.turn();
@@ -64,20 +69,67 @@ class Keeper {
     leave_world();
     rank_.emplace(
         reactor_, std::move(socket), max_keeper_frame,
-        [this](std::string_view frame) { obey(frame); },
-        [this] {
-          rank_.reset();
-          leave_world();
-        });
+        [this](std::string_view frame) { obey(frame); }, [this] { lose_rank(); });
+    rank_->send(keeper_dialect());
+  }
+
+  void lose_rank() {
+    const bool had_joined = in_world_;
+    rank_.reset();
+    leave_world();
+    if (!has_served_) door_.reset();
+    if (!had_joined || !door_) return;
+    waits_until_ = steady_time() + world_patience;
+    waiting_.fire_within(world_patience);
+  }
+
+  void stop_waiting() {
+    if (!waits_until_) return;
+    if (const Duration left = *waits_until_ - steady_time(); left > Duration{}) {
+      waiting_.fire_within(left);
+      return;
+    }
+    waits_until_.reset();
+    door_.reset();
+  }
+
+  /// Beats that come after a silence may be long stale. Dropping the rank brings a new world.
+  void hear(const Beat& beat) {
+    const Time now = steady_time();
+    if (last_beat_ && now - *last_beat_ > beat.policy.timeout) {
+      lose_rank();
+      return;
+    }
+    last_beat_ = now;
+    has_served_ |= beat.is_serving;
+    open_door();
+    tell_rank(beat);
+    if (beat.renews) lend({now + beat.policy.lease});
+  }
+
+  void lend(Lease lease) {
+    lease_ = encode(KeeperOrder{lease});
+    for (const auto& [id, running] : running_) send_to(running.shepherd, lease_);
+  }
+
+  void open_door() {
+    try {
+      if (door_name_.empty()) door_.reset();
+      if (!door_name_.empty() && !door_) take_callers(door_, door_name_);
+    } catch (const Failure&) {  // NOLINT(bugprone-empty-catch): a keeper that has left the site has
+                                // it still
+    }
   }
 
   void join_world(const Welcome& welcome) {
+    waits_until_.reset();
+    last_beat_.reset();
     in_world_ = keeps_calls_ = true;
     switchboard_.go_on_line(welcome.station);
-    try {
-      take_callers(door_, welcome.door);
-    } catch (const Failure&) {  // NOLINT(bugprone-empty-catch): another keeper on this host has it
-    }
+    door_name_ = welcome.door;
+    has_served_ |=
+        !welcome.runs_jobs && welcome.station != root_station;  // a login host is not told
+    open_door();
     Inventory inventory;
     for (const auto& [id, running] : running_) inventory.running.push_back({id, running.placement});
     for (const auto& [id, ended] : results_) inventory.ended.push_back(ended);
@@ -89,7 +141,6 @@ class Keeper {
 
   void leave_world() {
     in_world_ = false;
-    door_.reset();
     root_socket_.clear();
     switchboard_.go_off_line();
   }
@@ -106,7 +157,7 @@ class Keeper {
 
   [[nodiscard]] Descriptor connect(ToRoot /*callee*/) const {
     Descriptor root = root_socket_.empty() ? Descriptor() : connect_to(root_socket_);
-    if (!root) fail("the scheduler is starting or stopping");
+    if (!root) fail("{}", between_worlds);
     return root;
   }
 
@@ -136,25 +187,32 @@ class Keeper {
   }
 
   void obey(std::string_view frame) {
-    std::visit(
-        Overloaded{[&](const Run& run) { start(run.launch, frame); },
-                   [&](const Stop& stop) { pass_on(stop.attempt, frame); },
-                   [&](const Retime& order) {
-                     if (running_.contains(order.attempt))
-                       running_.at(order.attempt).placement.time_limit = order.limit;
-                     pass_on(order.attempt, frame);
-                   },
-                   [](const ToJob&) { invariant(false, "only a keeper makes a ToJob order"); },
-                   [&](const Packet& packet) { switchboard_.receive(packet); },
-                   [&](const Stored& stored) { results_.erase(stored.attempt); },
-                   [&](const Welcome& welcome) { join_world(welcome); },
-                   [&](const RootListens& root) { root_socket_ = root.socket; },
-                   [&](Shutdown order) {
-                     dismissed_ = true;
-                     keeps_calls_ = order.jobs_remain;
-                     leave_world();
-                   }},
-        decode<KeeperOrder>(frame));
+    std::visit(Overloaded{[&](const Run& run) { start(run.launch, frame); },
+                          [&](const Stop& stop) { pass_on(stop.attempt, frame); },
+                          [&](const Retime& order) {
+                            if (running_.contains(order.attempt))
+                              running_.at(order.attempt).placement.time_limit = order.limit;
+                            pass_on(order.attempt, frame);
+                          },
+                          [](const auto&) {
+                            invariant(false, "a rank sends no order that is for a shepherd alone");
+                          },
+                          [&](const Beat& beat) { hear(beat); },
+                          [&](const Packet& packet) { switchboard_.receive(packet); },
+                          [&](const Stored& stored) { results_.erase(stored.attempt); },
+                          [&](const Welcome& welcome) { join_world(welcome); },
+                          [&](const RootListens& root) {
+                            root_socket_ = root.socket;
+                            has_served_ = true;
+                          },
+                          [&](const Shutdown& order) {
+                            dismissed_ = true;
+                            keeps_calls_ = order.jobs_remain;
+                            door_.reset();
+                            lend({never});
+                            leave_world();
+                          }},
+               decode<KeeperOrder>(frame));
   }
 
   void pass_on(const AttemptId& attempt, std::string_view frame) {
@@ -173,6 +231,7 @@ class Keeper {
     }
     running.shepherd = idle_.back();
     idle_.pop_back();
+    send_to(running.shepherd, lease_);
     send_to(running.shepherd, frame);
   }
 
@@ -256,7 +315,8 @@ class Keeper {
 
   Reactor reactor_;
   Timer retirement_;
-  std::string job_socket_ = unguessable_name("braid-jobs");
+  Timer waiting_;
+  std::string job_socket_;
   std::string root_socket_;
   std::filesystem::path cgroups_;
   Switchboard switchboard_;
@@ -265,6 +325,11 @@ class Keeper {
   std::optional<Listener> door_;  ///< For commands that are typed on this host.
   std::set<pid_t> porters_;
   std::map<pid_t, std::string> shepherd_sockets_;
+  std::optional<Time> waits_until_;
+  std::optional<Time> last_beat_;
+  std::string lease_ = encode(KeeperOrder{Lease{}});
+  std::string door_name_;
+  bool has_served_ = false;
   bool in_world_ = false;
   bool keeps_calls_ = true;
   std::optional<Channel> rank_;
@@ -277,10 +342,12 @@ class Keeper {
 
 }  // namespace
 
-void run_keeper(Descriptor listener) {
+void run_keeper(Descriptor listener, const std::string& name) {
+  const std::string jobs = socket_name("braid-jobs", name);
+  kill_marked(fmt::format("{}={}", JobLine::variable_name, jobs));
   become_subreaper();
   raise_descriptor_limit();
-  Keeper(std::move(listener)).run();
+  Keeper(std::move(listener), unguessable_name(jobs)).run();
 }
 
 }  // namespace braid

@@ -1,5 +1,5 @@
-// braid-keeper STATION, with its listening socket as descriptor 3; or a shepherd, with the keeper
-// on standard input.
+// braid-keeper STATION SOCKET, with its listening socket as descriptor 3; or a shepherd, with the
+// keeper on standard input.
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -19,9 +19,9 @@ int keep(int argc, char** argv) {
     return 0;
   }
   struct stat status{};
-  if (::fstat(listener, &status) != 0 || !S_ISSOCK(status.st_mode))
+  if (argc != 3 || ::fstat(listener, &status) != 0 || !S_ISSOCK(status.st_mode))
     fail("braidd starts this program; run braid up instead");
-  run_keeper(Descriptor(listener));
+  run_keeper(Descriptor(listener), argv[2]);
   return 0;
 }
 

@@ -39,6 +39,21 @@ void signal_descendants(int signal) {
   for (const pid_t process : descendants_of(::getpid())) ::kill(process, signal);
 }
 
+void kill_marked(std::string_view entry) {
+  const std::string mark = '\0' + std::string(entry);
+  for (bool any = true; std::exchange(any, false);) {
+    std::error_code changed;
+    for (const auto& folder : std::filesystem::directory_iterator("/proc", changed)) {
+      const auto process = to_number<pid_t>(folder.path().filename().string());
+      if (!process ||
+          ('\0' + read_kernel_file(folder.path() / "environ")).find(mark) == std::string::npos)
+        continue;
+      for (const pid_t below : descendants_of(*process)) ::kill(below, SIGKILL);
+      any |= ::kill(*process, SIGKILL) == 0;
+    }
+  }
+}
+
 ProcessUse use_of(const std::vector<pid_t>& processes) {
   // Positions in /proc/PID/stat, counted from the field after the name.
   constexpr std::size_t first_time = 11;

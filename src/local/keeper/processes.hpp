@@ -16,6 +16,10 @@ std::vector<pid_t> descendants_of(pid_t ancestor);
 
 void signal_descendants(int signal);
 
+/// Kills this user's processes whose environment has an entry that starts so, and all below them.
+/// Returns once they are gone.
+void kill_marked(std::string_view entry);
+
 struct ProcessUse {
   double cpu_seconds = 0;  ///< Includes the children that they have reaped.
   Bytes resident = 0;

@@ -25,6 +25,7 @@ void run_shepherd(int keeper, int callers, const std::string& job_socket,
   while (const auto frame = receive_frame(shepherd.keeper)) {
     const auto order = decode<KeeperOrder>(*frame);
     if (std::holds_alternative<ToJob>(order)) accept_on(callers);
+    if (const auto* lease = std::get_if<Lease>(&order)) shepherd.lease = *lease;
     const Run* run = std::get_if<Run>(&order);
     if (run == nullptr) continue;  // an order that crossed the attempt's end
     Ended ended{run->launch.attempt, run->launch.placement, watch_attempt(shepherd, *run)};

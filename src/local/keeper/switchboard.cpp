@@ -53,7 +53,9 @@ void Switchboard::dial(std::uint64_t id, Call& call) {
   call.stream.emplace(station.empty() ? station_ : station, id ^ 1U, std::move(callee));
   call.stream->add(rest);
   call.dial = {};
-  if (call.ends_with_the_world && !on_line_) call.stream->abandon();
+  if (call.ends_with_the_world && !on_line_) {
+    call.socket->write(call.stream->receive(rejection_of({.callee = ToRoot{}}, between_worlds)));
+  }
 }
 
 void Switchboard::receive(const Packet& packet) {

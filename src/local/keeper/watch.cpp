@@ -13,9 +13,9 @@
 #include "common/base/text.hpp"
 #include "common/os/socket.hpp"
 #include "common/protocol/codec.hpp"
+#include "local/keeper/grants.hpp"
 #include "local/keeper/hooks.hpp"
 #include "local/keeper/job_start.hpp"
-#include "local/keeper/leases.hpp"
 #include "local/keeper/meter.hpp"
 #include "local/keeper/processes.hpp"
 #include "local/keeper/stage.hpp"
@@ -58,6 +58,7 @@ class Watch {
       prepare_node();
       blame = State::Failed;
       if (stage_) stage_in();
+      heed_lease();
       if (!concluded_) start();
     } catch (const Failure& failure) {
       conclude(blame, on_this_node(failure.what()));
@@ -67,9 +68,10 @@ class Watch {
     if (!outcome_.fault && !run_.hooks.epilog.empty()) run_epilog();
     meter_.finish(shepherd_.workspace.close() + (stage_ ? stage_->size() : 0));
     heed_meter();
-    write_verdict();
-    if (stage_) stage_out();
-    outcome_.end = wall_time();
+    if (!is_stale_) write_verdict();
+    if (stage_ && !is_stale_) stage_out();
+    // Neither a step of this host's clock nor its distance from the leader's may change a charge.
+    outcome_.end = run_.launch.placement.start + (steady_time() - launched_);
     outcome_.consumed = meter_.consumed();
     return outcome_;
   }
@@ -127,7 +129,7 @@ class Watch {
   bool await_porter(const std::function<bool()>& is_wanted) {
     while (!wait_until(meter_.next_sample(), stage_->porter())) {
       sample(Clock::now());
-      if (is_wanted()) continue;
+      if (is_wanted() && !is_stale_) continue;
       stage_->dismiss_porter();
       return false;
     }
@@ -150,7 +152,7 @@ class Watch {
       if (!stage_->finish(has_begun_, outcome_.state == State::Completed)) return;
       if (!await_porter([&] { return was_cancelled || !cancelled_; })) fail("it was cancelled");
     } catch (const Failure& failure) {
-      if (!has_begun_) return;
+      if (!has_begun_ || is_stale_) return;
       stage_->keep();
       outcome_.results_kept = true;
       if (outcome_.state == State::Completed) outcome_.state = State::Failed;
@@ -171,7 +173,7 @@ class Watch {
     } else if (!spec.caller.empty()) {
       runner_ =
           begin_call(shepherd_.job_socket, {host_station(spec.origin), ToRunner{spec.caller}});
-      leases().grant_for_good(
+      grants().grant_for_good(
           runner_.get(),
           {.tasks = spec.terminal ? std::optional(1) : std::nullopt, .overlap = spec.terminal});
     } else {
@@ -189,16 +191,16 @@ class Watch {
     return cgroup_ ? cgroup_->start_inside([&] { return spawn(command); }) : spawn(command);
   }
 
-  Leases& leases() {
-    return leases_ ? *leases_
-                   : leases_.emplace(run_.launch, submission_.spec.request.cores_per_task);
+  Grants& grants() {
+    return grants_ ? *grants_
+                   : grants_.emplace(run_.launch, submission_.spec.request.cores_per_task);
   }
 
   void obey(ToJob order) {
     Descriptor caller = accept_on(shepherd_.callers);
     if (!caller || concluded_ || !has_begun_) return;
     if (auto* request = std::get_if<StepRequest>(&order.request)) {
-      leases().add(std::move(caller), std::move(*request));
+      grants().add(std::move(caller), std::move(*request));
       return;
     }
     try {
@@ -232,7 +234,9 @@ class Watch {
     conclude(order.as, reason_for(order));
     cancelled_ |= order.as == State::Cancelled;
     keep_results_ |= order.keep_results;
+    is_stale_ |= order.is_stale;
     grace_ = std::min(grace_.value_or(order.grace), order.grace);
+    if (is_stale_ || is_frozen_) kill_at_ = Clock::time_point{};
     if (kill_at_ != Clock::time_point::max()) kill_at_ = std::min(kill_at_, Clock::now() + *grace_);
   }
 
@@ -258,10 +262,35 @@ class Watch {
     for (const pid_t target : targets) ::kill(target, warning.signal);
   }
 
+  [[nodiscard]] Clock::time_point lease_end() const {
+    const Time until = shepherd_.lease.until;
+    return until == never || !submission_.spec.requeue || concluded_
+               ? Clock::time_point::max()
+               : Clock::time_point(until.time_since_epoch());
+  }
+
+  /// Once the lease is over the root may run the job elsewhere, so it stands still, with its time
+  /// limit, until the root says which it is to be.
+  void heed_lease() {
+    const auto frozen_at = Clock::now();
+    if (frozen_at < lease_end()) return;
+    is_frozen_ = true;
+    for (std::vector<pid_t> stopped; stopped != descendants_of(::getpid());) {
+      stopped = descendants_of(::getpid());
+      for (const pid_t process : stopped) ::kill(process, SIGSTOP);
+    }
+    while (Clock::now() >= lease_end()) wait_until(Clock::now() + 1h);
+    is_frozen_ = false;
+    started_ += Clock::now() - frozen_at;
+    if (!concluded_) signal_descendants(SIGCONT);
+  }
+
   void supervise() {
     for (;;) {
-      wait_until(std::min(concluded_ ? kill_at_ : std::min(deadline(), warning_time()),
-                          meter_.next_sample()));
+      wait_until(
+          std::min(concluded_ ? kill_at_ : std::min({deadline(), warning_time(), lease_end()}),
+                   meter_.next_sample()));
+      heed_lease();
       const auto now = Clock::now();
       const bool any_left = reap_all();
       if (now >= warning_time()) warn();
@@ -298,13 +327,13 @@ class Watch {
     for (const int fd : {shepherd_.child_signals.get(), shepherd_.keeper, runner_.get(), awaited})
       events.push_back({fd, POLLIN, 0});
     const std::size_t own = events.size();
-    if (leases_) leases_->watch(events);
+    if (grants_) grants_->watch(events);
     const auto wait = std::chrono::ceil<std::chrono::milliseconds>(time - Clock::now());
     ::poll(events.data(), events.size(), static_cast<int>(std::max(wait, 0ms).count()));
 
     signalfd_siginfo signal{};
     if (events[0].revents != 0) std::ignore = ::read(events[0].fd, &signal, sizeof signal);
-    if (leases_) leases_->release(std::span(events).subspan(own));
+    if (grants_) grants_->release(std::span(events).subspan(own));
     if (events[2].revents != 0) hear_runner();
     if (events[1].revents != 0) hear_keeper();
     return events[3].revents != 0;
@@ -316,6 +345,7 @@ class Watch {
       auto order = decode<KeeperOrder>(*frame);
       if (const auto* stop = std::get_if<Stop>(&order)) obey(*stop);
       if (const auto* retime = std::get_if<Retime>(&order)) limit_ = retime->limit;
+      if (const auto* lease = std::get_if<Lease>(&order)) shepherd_.lease = *lease;
       if (auto* call = std::get_if<ToJob>(&order)) obey(std::move(*call));
     } else {  // no one is left to account for the job
       shepherd_.keeper = -1;
@@ -369,7 +399,10 @@ class Watch {
   OutputFiles files_;
   pid_t main_ = 0;
   Descriptor runner_;  ///< In place of `main_`, in a job that `braid run` made.
-  std::optional<Leases> leases_;
+  std::optional<Grants> grants_;
+  Time launched_ = steady_time();
+  bool is_frozen_ = false;
+  bool is_stale_ = false;
   bool has_begun_ = false;
   bool cancelled_ = false;
   bool keep_results_ = false;

@@ -16,6 +16,7 @@ struct Shepherd {
   std::filesystem::path cgroups;  ///< Empty if none are delegated.
   Workspace workspace;
   std::vector<int> all_processors = processors_of(0);
+  Lease lease;
 };
 
 Outcome watch_attempt(Shepherd& shepherd, const Run& run);

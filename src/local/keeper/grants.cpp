@@ -1,4 +1,4 @@
-#include "local/keeper/leases.hpp"
+#include "local/keeper/grants.hpp"
 
 #include "common/base/failure.hpp"
 #include "common/os/socket.hpp"
@@ -6,7 +6,7 @@
 
 namespace braid {
 
-std::vector<Berth> Leases::try_grant(int runner, const StepRequest& request) {
+std::vector<Berth> Grants::try_grant(int runner, const StepRequest& request) {
   auto berths = slots_.find(request);
   if (!berths) return {};
   if (!request.overlap) slots_.mark(*berths, true);
@@ -14,9 +14,9 @@ std::vector<Berth> Leases::try_grant(int runner, const StepRequest& request) {
   return std::move(*berths);
 }
 
-void Leases::add(Descriptor runner, StepRequest request) {
+void Grants::add(Descriptor runner, StepRequest request) {
   try {
-    if (leases_.size() >= most)
+    if (holders_.size() >= most)
       fail("a job runs or queues at most {} steps at once; use an array", most);
     std::ignore = slots_.find(request);  // one that can never run must not wait
   } catch (const Failure& failure) {
@@ -27,29 +27,29 @@ void Leases::add(Descriptor runner, StepRequest request) {
       request.overlap || waiting_ == 0 ? try_grant(runner.get(), request) : std::vector<Berth>{};
   if (request.overlap) return;
   if (berths.empty()) ++waiting_;
-  leases_.emplace_back(std::move(runner), std::move(request), std::move(berths));
+  holders_.emplace_back(std::move(runner), std::move(request), std::move(berths));
 }
 
-void Leases::grant_for_good(int runner, const StepRequest& request) { try_grant(runner, request); }
+void Grants::grant_for_good(int runner, const StepRequest& request) { try_grant(runner, request); }
 
-void Leases::watch(std::vector<pollfd>& events) const {
-  for (const Lease& lease : leases_) events.push_back({lease.runner.get(), POLLIN, 0});
+void Grants::watch(std::vector<pollfd>& events) const {
+  for (const Holder& holder : holders_) events.push_back({holder.runner.get(), POLLIN, 0});
 }
 
-void Leases::release(std::span<const pollfd> events) {
-  const std::size_t before = leases_.size();
-  auto lease = leases_.begin();
+void Grants::release(std::span<const pollfd> events) {
+  const std::size_t before = holders_.size();
+  auto holder = holders_.begin();
   for (const pollfd& event : events) {
     if (event.revents == 0) {
-      ++lease;
+      ++holder;
       continue;
     }
-    if (lease->berths.empty()) --waiting_;
-    slots_.mark(lease->berths, false);
-    lease = leases_.erase(lease);
+    if (holder->berths.empty()) --waiting_;
+    slots_.mark(holder->berths, false);
+    holder = holders_.erase(holder);
   }
-  if (leases_.size() == before) return;
-  for (Lease& next : leases_) {
+  if (holders_.size() == before) return;
+  for (Holder& next : holders_) {
     if (!next.berths.empty()) continue;
     next.berths = try_grant(next.runner.get(), next.request);
     if (next.berths.empty()) return;

@@ -9,11 +9,11 @@
 
 namespace braid {
 
-class Leases {
+class Grants {
  public:
   static constexpr std::size_t most = 10'000;
 
-  Leases(const Launch& launch, int cores_per_task)
+  Grants(const Launch& launch, int cores_per_task)
       : attempt_(launch.attempt), slots_(launch, cores_per_task) {}
 
   /// Answers the runner once there is room, in the order of asking.
@@ -22,14 +22,14 @@ class Leases {
   /// Answers a runner whose call is watched elsewhere. Its step keeps its part to the end.
   void grant_for_good(int runner, const StepRequest& request);
 
-  /// Adds an entry for each lease.
+  /// Adds an entry for each step.
   void watch(std::vector<pollfd>& events) const;
 
-  /// Ends the leases whose runners have gone. `events` are those that `watch` added.
+  /// Ends the grants whose runners have gone. `events` are those that `watch` added.
   void release(std::span<const pollfd> events);
 
  private:
-  struct Lease {
+  struct Holder {
     Descriptor runner;
     StepRequest request;
     std::vector<Berth> berths;  ///< Empty while it waits.
@@ -40,7 +40,7 @@ class Leases {
 
   AttemptId attempt_;
   StepSlots slots_;
-  std::list<Lease> leases_;
+  std::list<Holder> holders_;
   std::size_t waiting_ = 0;
   int steps_ = 0;
 };
