@@ -30,6 +30,7 @@ struct ModelKeeper {
   std::map<AttemptId, Ended> results;
   Time lease = never;
   bool is_cut = false;
+  bool is_reconciled = false;
   std::deque<NodeOrder> down;
   std::deque<NodeReport> up;
 
@@ -114,7 +115,8 @@ class FaultyWorld {
       speak();
       commit();
       for (auto& each : keepers_) {
-        for (ModelKeeper& told : each) told.lease = told.is_cut ? told.lease : never;
+        for (ModelKeeper& told : each)
+          told.lease = told.is_reconciled && !told.is_cut ? never : told.lease;
       }
       crash(1s * below(60));
     } else if (one_in(40)) {
@@ -139,6 +141,7 @@ class FaultyWorld {
     leaders_.clear();
     for (std::size_t c = 0; c < layout_.size(); ++c) {
       for (std::size_t n = 0; n < keepers_[c].size(); ++n) {
+        keepers_[c][n].is_reconciled = false;
         layout_[c].nodes[n].absence =
             keepers_[c][n].is_cut ? std::optional<std::string>("cut") : std::nullopt;
       }
@@ -276,6 +279,7 @@ class FaultyWorld {
   }
   void obey(ModelKeeper& keeper, const Beat& /*beat*/) const {
     keeper.lease = now_ + failure_policy.lease;
+    keeper.is_reconciled = true;
   }
   static void obey(ModelKeeper& /*keeper*/, const auto& /*order*/) {}
 

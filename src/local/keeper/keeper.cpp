@@ -104,6 +104,7 @@ class Keeper {
     has_served_ |= beat.is_serving;
     open_door();
     tell_rank(beat);
+    is_reconciled_ |= beat.renews;
     if (beat.renews) lend({now + beat.policy.lease});
   }
 
@@ -124,6 +125,7 @@ class Keeper {
   void join_world(const Welcome& welcome) {
     waits_until_.reset();
     last_beat_.reset();
+    is_reconciled_ = false;
     in_world_ = keeps_calls_ = true;
     switchboard_.go_on_line(welcome.station);
     door_name_ = welcome.door;
@@ -209,7 +211,8 @@ class Keeper {
                             dismissed_ = true;
                             keeps_calls_ = order.jobs_remain;
                             door_.reset();
-                            lend({never});
+                            // Until then, a frozen job may be one that has been rerun.
+                            if (is_reconciled_) lend({never});
                             leave_world();
                           }},
                decode<KeeperOrder>(frame));
@@ -330,6 +333,7 @@ class Keeper {
   std::string lease_ = encode(KeeperOrder{Lease{}});
   std::string door_name_;
   bool has_served_ = false;
+  bool is_reconciled_ = false;
   bool in_world_ = false;
   bool keeps_calls_ = true;
   std::optional<Channel> rank_;
