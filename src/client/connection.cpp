@@ -15,6 +15,8 @@ namespace braid {
 
 Connection::Connection(const RunDirectory& directory) : directory_(directory) {
   if (reach({})) return;
+  if (directory.supervisor())
+    fail("the scheduler cannot restart; {} says why", directory.log().string());
   if (const auto endpoint = directory.endpoint(); endpoint && endpoint->host != host_name()) {
     fail(
         "the scheduler of {} was started on host {}, and does not answer on this one; run this "
@@ -25,9 +27,9 @@ Connection::Connection(const RunDirectory& directory) : directory_(directory) {
        directory.path().string());
 }
 
-std::optional<Connection> Connection::try_open(const RunDirectory& directory) {
+std::optional<Connection> Connection::try_open(const RunDirectory& directory, Duration patience) {
   Connection root(directory, Unopened{});
-  return root.look() == Found::Root ? std::optional(std::move(root)) : std::nullopt;
+  return root.reach({}, patience) ? std::optional(std::move(root)) : std::nullopt;
 }
 
 Connection::Found Connection::look() {
@@ -38,15 +40,14 @@ Connection::Found Connection::look() {
   if (socket_) return Found::Root;
 
   socket_ = connect_to(door_);
-  if (!socket_) return Found::Nothing;
+  if (!socket_) return directory_.supervisor() ? Found::Restarting : Found::Nothing;
   const bool answered = send_frame(socket_.get(), encode(Dial{root_station, ToRoot{}})) &&
                         receive_frame(socket_.get()) == "";
   // On the root's own host, its socket is a moment away.
   return answered && !(endpoint && endpoint->host == host_name()) ? Found::Root : Found::Restarting;
 }
 
-bool Connection::reach(Duration grace) {
-  constexpr Duration patience = std::chrono::minutes{2};
+bool Connection::reach(Duration grace, Duration patience) {
   const Time start = steady_time();
   for (;; std::this_thread::sleep_for(std::chrono::milliseconds{20})) {
     const Found found = look();

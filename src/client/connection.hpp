@@ -14,7 +14,8 @@ class Connection {
   explicit Connection(const RunDirectory& directory);
 
   /// Nothing if no scheduler is running that this host is part of.
-  static std::optional<Connection> try_open(const RunDirectory& directory);
+  /// It waits so long for one that is restarting.
+  static std::optional<Connection> try_open(const RunDirectory& directory, Duration patience = {});
 
   /// Blocks until the reply is there. A refusal becomes a `Failure`.
   /// `meanwhile` is called a few times a second until then.
@@ -48,7 +49,7 @@ class Connection {
 
   /// False if there is no scheduler, and none comes. `grace` is how long to wait with no sign of
   /// one.
-  bool reach(Duration grace);
+  bool reach(Duration grace, Duration patience = std::chrono::minutes{2});
 
   RunDirectory directory_;
   std::string asked_;  ///< The last request.

@@ -10,7 +10,7 @@ braid_library(braid_global_core
   LINKS braid_vocabulary)
 
 braid_library(braid_global
-  SOURCES mail.cpp overseer.cpp payloads.cpp preparation.cpp probing.cpp root.cpp root_state.cpp
+  SOURCES mail.cpp overseer.cpp payloads.cpp preparation.cpp probing.cpp root.cpp root_state.cpp vigil.cpp
           service/clients.cpp service/job_changes.cpp
           service/job_views.cpp service/service.cpp service/site_changes.cpp service/surveys.cpp
           service/waiters.cpp

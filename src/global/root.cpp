@@ -10,12 +10,12 @@
 #include "common/base/text.hpp"
 #include "common/mpi/station.hpp"
 #include "common/protocol/codec.hpp"
-#include "common/protocol/heartbeats.hpp"
 #include "global/mail.hpp"
 #include "global/overseer.hpp"
 #include "global/payloads.hpp"
 #include "global/preparation.hpp"
 #include "global/service/service.hpp"
+#include "global/vigil.hpp"
 
 namespace braid {
 namespace {
@@ -50,15 +50,10 @@ class Root {
         commit_timer_(reactor, [this] { state_.store.commit(); }),
         drain_timer_(reactor, [this] { waits_for_jobs_ = false; }),
         pass_timer_(reactor, [] {}),
-        beat_timer_(reactor, [this] { beat(); }) {
+        vigil_(reactor, state_, overseer, [this] { look_around(); }) {
     state_.is_supervised = overseer.is_there();
-    for (std::size_t cluster = 0; cluster < prepared.layout.size(); ++cluster) {
-      prepared.layout[cluster].present().empty() ? stand_in_for(cluster) : led_.push_back(cluster);
-    }
-    reconciled_.resize(prepared.layout.size());
-    beat_timer_.fire_within(beat_period());
     link_.on_message(Circle::Leaders, [this](int rank, std::string_view message) {
-      receive(led_.at(rank - 1), decode<LeaderReport>(message));
+      receive(vigil_.led().at(rank - 1), decode<LeaderReport>(message));
     });
     // mpirun allows only a second after passing a signal on, which is too little to stop jobs.
     reactor_.on_signals({SIGTERM, SIGINT, SIGHUP}, [this] {
@@ -85,7 +80,7 @@ class Root {
   enum class Phase : std::uint8_t { Reconciling, Rating, Serving, Draining, Saving, Stopped };
 
   void receive(std::size_t cluster, const LeaderReport& report) {
-    std::visit(Overloaded{[&](const Pulse& pulse) { hear(cluster, pulse); },
+    std::visit(Overloaded{[&](const Pulse& pulse) { vigil_.hear(cluster, pulse); },
                           [&](const Measured& measured) { probing_.receive(measured); },
                           [&](const Segment& segment) { checkpoints_.receive(segment); },
                           [&](const auto& event) {
@@ -93,70 +88,16 @@ class Root {
                           }},
                report);
     state_.settle();
-    if (!std::holds_alternative<Inventory>(report)) return;
-    ++inventories_;
-    reconciled_[cluster] = true;
-    state_.outbox.emplace_back(cluster, Beat{beats_, failure_, announced_, true});
+    if (std::holds_alternative<Inventory>(report)) vigil_.note_reconciled(cluster);
   }
 
-  /// For a cluster none of whose nodes is in the world.
-  void stand_in_for(std::size_t cluster) {
-    std::vector<NodeGroup> groups;
-    for (const NodeLayout& node : state_.scheduler.layout()[cluster].nodes)
-      append_node(groups, {node.capacity, 0, {}, node.diskless});
-    state_.scheduler.receive(cluster, Inventory{}, wall_time());
-    state_.scheduler.receive(cluster, OfferChange{1, std::move(groups)}, wall_time());
-  }
-
-  [[nodiscard]] Duration beat_period() const { return failure_.timeout / Beat::most_missed; }
-
-  void beat() {
-    if (phase_ == Phase::Stopped) return;
-    beat_timer_.fire_within(beat_period());
-    ++beats_;
-    std::vector<const NodeLayout*> silent;
-    for (const std::size_t cluster : led_) {
-      const ClusterLayout& layout = state_.scheduler.layout()[cluster];
-      if (leaders_.is_silent(cluster, beats_))
-        silent.push_back(&layout.nodes[layout.present().front()]);
-      state_.outbox.emplace_back(cluster, Beat{beats_, failure_, announced_, reconciled_[cluster]});
-    }
-    if (!silent.empty()) end_world_without(silent);
-
-    if (announced_) {
-      overseer_.tell(Serving{});
-      const auto endpoint = state_.directory.endpoint();
-      if (endpoint && endpoint->socket != service_.clients().socket_name())
-        fail("host {} has taken the site over", endpoint->host);
-    }
+  void look_around() {
+    const auto endpoint = announced_ ? state_.directory.endpoint() : std::nullopt;
+    if (endpoint && endpoint->socket != service_.clients().socket_name())
+      fail("host {} has taken the site over", endpoint->host);
     if (overseer_.wants_a_stop()) begin_stop(true);
     state_.is_supervised = overseer_.is_there();
     state_.headroom.has_room();
-    if (steady_time() - started_ < failure_.safe_after()) return;
-    for (const AttemptId& id : std::set(state_.scheduler.stranded())) {
-      if (state_.scheduler.attempts().at(id).has_lease) state_.scheduler.give_up(id, wall_time());
-    }
-  }
-
-  void hear(std::size_t cluster, const Pulse& pulse) {
-    leaders_.note(cluster, pulse.number);
-    std::vector<const NodeLayout*> silent;
-    silent.reserve(pulse.silent.size());
-    for (const std::size_t node : pulse.silent)
-      silent.push_back(&state_.scheduler.layout()[cluster].nodes.at(node));
-    if (!silent.empty() && phase_ != Phase::Stopped) end_world_without(silent);
-  }
-
-  [[noreturn]] void end_world_without(const std::vector<const NodeLayout*>& silent) {
-    const std::string reason = "it did not answer for " + format_duration(failure_.timeout);
-    Unusable news;
-    for (const NodeLayout* node : silent) {
-      log_line(fmt::format("node {}: {}", node->name, reason));
-      news.ranks.emplace_back(node->rank, reason);
-    }
-    state_.settle();
-    state_.store.commit();
-    overseer_.end_world(news);
   }
 
   void pass() {
@@ -174,7 +115,7 @@ class Root {
   }
 
   void advance_phase() {
-    if (phase_ == Phase::Reconciling && inventories_ == led_.size()) {
+    if (phase_ == Phase::Reconciling && vigil_.all_reconciled()) {
       phase_ = Phase::Rating;
       probing_.rate_new_nodes();
     }
@@ -203,8 +144,7 @@ class Root {
           {host_name(), service_.clients().socket_name(), state_.directory.door()});
       station_.tell(RootListens{service_.clients().socket_name()});
       announced_ = true;
-      state_.order_all(Beat{beats_, failure_, true, true});
-      overseer_.tell(Serving{});
+      vigil_.note_serving();
       log_line(fmt::format("ready: epoch {}, {} in {}", state_.store.epoch(),
                            counted(count, "node"),
                            counted(std::ssize(state_.scheduler.layout()), "cluster")));
@@ -230,6 +170,7 @@ class Root {
 
   void finish_stop(const std::optional<std::string>& error) {
     phase_ = Phase::Stopped;
+    vigil_.stop();
     const std::int64_t left = std::ssize(state_.scheduler.attempts());
     state_.scheduler.suspend_leases();
     state_.settle();
@@ -256,11 +197,12 @@ class Root {
       if (reloaded->needs_new_world) overseer_.end_world(*reloaded);
       overseer_.tell(*reloaded);
     }
+    const auto& led = vigil_.led();
     for (auto& [cluster, order] : std::exchange(state_.outbox, {})) {
-      const auto leader = std::ranges::lower_bound(led_, cluster);
-      if (leader == led_.end() || *leader != cluster) continue;
+      const auto leader = std::ranges::lower_bound(led, cluster);
+      if (leader == led.end() || *leader != cluster) continue;
       if (auto* start = std::get_if<Start>(&order)) start->payload = payloads_.of(start->attempt);
-      link_.send(Circle::Leaders, static_cast<int>(leader - led_.begin()) + 1, encode(order));
+      link_.send(Circle::Leaders, static_cast<int>(leader - led.begin()) + 1, encode(order));
     }
     link_.flush();
     service_.clients().release_replies();
@@ -278,16 +220,9 @@ class Root {
   Timer commit_timer_;
   Timer drain_timer_;
   Timer pass_timer_;
-  Timer beat_timer_;
-  const FailurePolicy failure_ = state_.site.policy.failure;
-  const Time started_ = steady_time();
-  std::vector<std::size_t> led_;  ///< The clusters that have a leader, by its rank.
-  std::vector<bool> reconciled_;
-  Heartbeats leaders_{state_.scheduler.layout().size()};
-  std::int64_t beats_ = 0;
+  Vigil vigil_;
   bool announced_ = false;
   Phase phase_ = Phase::Reconciling;
-  std::size_t inventories_ = 0;
   Mail mail_{reactor_, state_};
   Payloads payloads_{state_.store};
   std::vector<ClientId> stoppers_;

@@ -30,6 +30,11 @@ TEST(Faults, LoseNoJobRunNoneTwiceAtOnceAndChargeNoneTwice) {
   }
 }
 
+TEST(Faults, AStopThatKeepsJobsLeavesNoneUnleasedThatTheRootCountsOn) {
+  for (const unsigned seed : {1015U, 30536U, 58160U, 88004U})
+    EXPECT_NO_THROW(run_faulty_world(seed)) << seed;
+}
+
 TEST(Roster, KeepsAFlappingHostOutForEverLongerUntilItHasBehaved) {
   Roster roster;
   Time now{24h};

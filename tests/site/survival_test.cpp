@@ -115,6 +115,16 @@ TEST_F(Survival, ABackupOfABusySiteStartsAsThatSite) {
   EXPECT_EQ(h5py("print(list(f['jobs/state'].asstr()).count('COMPLETED'))"), "3001");
 }
 
+TEST_F(Survival, ASiteThatCannotRestartKeepsTryingUntilItIsStopped) {
+  up(one_core);
+  submit("-H", "true");
+  sh("mv run/state.db kept; kill -9 $(root)");
+  ASSERT_TRUE(eventually(
+      [&] { return read("run/braid.log").find("cannot start: ") != std::string::npos; }));
+  EXPECT_THAT(ok("braid down"), HasSubstr("it could not restart"));
+  ok("mv kept run/state.db; braid up; braid release 1; braid wait 1");
+}
+
 TEST_F(Survival, DamageIsNamed) {
   up(one_core);
   ok("braid submit -W -a 1-200 -o /dev/null -- true; braid usage; braid usage; braid down; cp "
@@ -157,7 +167,7 @@ TEST_F(HostFailures, UpStartsWithoutAHostWhoseKeptJobWaitsForAnOperatorsWord) {
       on_pair(R"(braid up -c ../braid.toml >/dev/null; braid submit -o out -- sh tick.sh
 eventually test -s out; braid down --keep-jobs >/dev/null
 ip netns pids n1 | xargs kill -9; ip netns delete n1
-braid up 2>&1 >/dev/null; sleep 7; uniq out; braid submit -w n1 -- true
+braid up 2>&1 >/dev/null; sleep 7; uniq out; braid queue | grep -q "braid abandon"; braid submit -w n1 -- true
 braid abandon n1; eventually grep -q 2 out; uniq out; ip netns add n1)"),
       ContainsRegex(
           "^1\nbraid: node n1: hosts head and n1 cannot reach each other.*\n1 n1\n2\n1 n1\n2 n2$"));
@@ -198,6 +208,7 @@ TEST_F(HostFailures, AfterChaosTheJobsOwnMarksTheStoreAndTheUsageAgree) {
         "for i in $(seq 80); do sleep 0.1; mark tick; done; fi; mark end");
   on_head(std::string(finders) + R"sh(read -r faults jobs <<<"${BRAID_CHAOS:-10 1000}"; RANDOM=1
 braid up -c ../braid.toml >/dev/null; trap 'braid down >/dev/null' EXIT
+braid submit --test-only -- true >/dev/null
 for ((fault = 0; fault < faults; fault++)); do
   (for ((i = 0; i < jobs / faults / 5; i++)); do braid submit -a 1-5 -o /dev/null job.sh; done >>ids) & submitter=$!
   sleep 0.0$((RANDOM % 10)); host=n$((1 + RANDOM % 3))
@@ -210,7 +221,7 @@ for ((fault = 0; fault < faults; fault++)); do
     8) kill -9 $(ours '[-]-shepherd' | shuf -n 1) || true ;;
     9) cut_off $host; sleep $((1 + RANDOM % 9)); mend $host ;;
   esac
-  wait $submitter; braid reload >/dev/null 2>&1
+  wait $submitter; sleep 0.2; braid queue >/dev/null
 done
 whole() { ! braid nodes | grep -q down; }; for _ in 1 2 3 4; do eventually whole && break; done
 braid wait --all || true; braid queue --all --json >queue.json; braid down >/dev/null; trap - EXIT

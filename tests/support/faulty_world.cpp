@@ -153,6 +153,7 @@ class FaultyWorld {
       if (layout_[c].present().empty()) leader.up.emplace_back(Inventory{});
       for (const std::size_t n : layout_[c].present()) {
         ModelKeeper& keeper = keepers_[c][n];
+        if (keeper.lease == never) keeper.lease = now_ + failure_policy.lease;
         Inventory inventory;
         for (const auto& [id, part] : keeper.running)
           inventory.running.push_back({id, part.launch.placement});

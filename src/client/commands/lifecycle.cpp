@@ -1,6 +1,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <csignal>
+
 #include "client/commands/commands.hpp"
 #include "common/base/failure.hpp"
 #include "common/base/text.hpp"
@@ -100,6 +102,14 @@ int down(Invocation& call) {
   StopSite request;
   call.parse_only({flag_option("keep-jobs", 0, "leave running jobs running, for the next braid up",
                                request.keep_jobs)});
+  if (const auto supervisor = call.directory().supervisor();
+      supervisor && !Connection::try_open(call.directory(), std::chrono::seconds{20})) {
+    ::kill(*supervisor, SIGTERM);
+    await_exit(*supervisor, std::chrono::seconds{30});
+    fmt::print(
+        "Braid is down; it could not restart, so it left any running jobs to their leases.\n");
+    return 0;
+  }
   Connection root = call.connect();
   if (root.is_relayed()) fail("the site was started on another host; run braid down there");
   const Stopped stopped = root.ask(request);

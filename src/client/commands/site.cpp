@@ -29,7 +29,7 @@ int usage(Invocation& call) {
   auto files = call.parse({call.json_option()}).operands;
   if (files.empty()) {
     const RunDirectory directory = call.directory();
-    if (auto root = Connection::try_open(directory)) {
+    if (auto root = Connection::try_open(directory, std::chrono::seconds{20})) {
       for (const std::string& damage : root->ask(RefreshUsage{}))
         fmt::print(stderr, "braid: usage.h5 lacks the samples of {}\n", damage);
     }

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::chrono::seconds patience{10};
 
-Sight await_sight(FileCall& call, std::chrono::steady_clock::time_point deadline) {
+std::optional<Sight> await_sight(FileCall& call, std::chrono::steady_clock::time_point deadline) {
   const auto left = std::max(
       Duration{1000}, std::chrono::ceil<Duration>(deadline - std::chrono::steady_clock::now()));
   const timeval timeout{left.count() / 1'000'000, left.count() % 1'000'000};
@@ -19,7 +19,7 @@ Sight await_sight(FileCall& call, std::chrono::steady_clock::time_point deadline
   try {
     return call.receive<Sight>();
   } catch (const Failure&) {
-    return Sight::Missing;
+    return std::nullopt;
   }
 }
 
@@ -37,14 +37,19 @@ Visibility survey(const Connection& root, const std::string& directory, const Un
   std::vector<std::optional<FileCall>> calls;
   for (const auto& [cluster, node] : plan.lookouts) {
     auto& call = calls.emplace_back();
-    if (!node.empty()) call.emplace(root.door(), node_station(node)).send(look);
+    try {
+      if (!node.empty()) call.emplace(root.door(), node_station(node)).send(look);
+    } catch (const Failure&) {  // NOLINT(bugprone-empty-catch): it counts as unanswered
+    }
   }
 
   const auto deadline = std::chrono::steady_clock::now() + patience;
   const Sight own = is_here ? Sight::Same : Sight::Missing;
   Visibility visibility;
   for (std::size_t i = 0; i < calls.size(); ++i) {
-    const Sight sight = calls[i] ? await_sight(*calls[i], deadline) : own;
+    std::optional<Sight> sight = calls[i] ? await_sight(*calls[i], deadline) : std::nullopt;
+    if (plan.lookouts[i].node.empty()) sight = own;
+    if (!sight) visibility.unanswered.push_back(plan.lookouts[i].cluster);
     if (sight == Sight::Missing) visibility.missing.push_back(plan.lookouts[i].cluster);
     if (sight == Sight::Namesake) visibility.namesakes.push_back(plan.lookouts[i].cluster);
   }

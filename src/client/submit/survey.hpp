@@ -6,7 +6,7 @@
 namespace braid {
 
 /// It makes a file in the directory for the time of the survey, since another file system may have
-/// a directory of the same name. A cluster that does not answer within seconds counts as blind.
+/// a directory of the same name. It waits only seconds for an answer.
 Visibility survey(const Connection& root, const std::string& directory, const Unsurveyed& plan);
 
 /// Sends a request about a job, with a survey first if the root asks for one.

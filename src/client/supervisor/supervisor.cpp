@@ -60,17 +60,20 @@ class Supervisor {
   }
 
   void run() {
-    for (int failures = 0; !finished_;) {
+    for (int failures = 0, false_starts = 0; !finished_;) {
       live_once();
       const bool was_stable =
           world_.served && (world_.explained || steady_time() - world_.launched > 1min);
       failures = was_stable ? 0 : failures + 1;
+      false_starts = world_.served ? 0 : false_starts + 1;
       if (!finished_ && !world_.explained) explain_end();
-      if (starter_ && failures > 10)
+      if (starter_ && false_starts > 10)
         fail("no launch has worked; {} says why", directory_.log().string());
-      // Worlds that serve get many quick tries, and those that cannot start get few.
-      const int over = failures - (world_.served ? 20 : 2);
-      pause_until(steady_time() + std::clamp<Duration>(over * 1s, 0s, 30s));
+      // A world that served is soon replaced, however often that is. One that cannot start waits
+      // longer.
+      const Duration rest = world_.served ? std::clamp<Duration>((failures - 20) * 100ms, 0s, 500ms)
+                                          : std::clamp<Duration>((false_starts - 2) * 1s, 0s, 30s);
+      pause_until(steady_time() + rest);
     }
     abandon_trial_ = true;
     if (starter_) fail("it was stopped while it started");

@@ -92,8 +92,9 @@ BOOST_DESCRIBE_STRUCT(Staging, (), (in, out))
 struct Visibility {
   std::vector<std::string> missing;
   std::vector<std::string> namesakes;  ///< They have another directory at that path.
+  std::vector<std::string> unanswered;
 };
-BOOST_DESCRIBE_STRUCT(Visibility, (), (missing, namesakes))
+BOOST_DESCRIBE_STRUCT(Visibility, (), (missing, namesakes, unanswered))
 
 /// The store keeps this by field name: add fields freely, but never rename one.
 struct JobSpec {

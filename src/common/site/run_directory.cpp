@@ -45,12 +45,25 @@ void RunDirectory::create() const {
 }
 
 Descriptor RunDirectory::lock(Holder holder) const {
-  Descriptor file =
-      open_file(path_ / (holder == Holder::Root ? "lock" : "supervisor.lock"), O_RDWR | O_CREAT);
-  if (::flock(file.get(), LOCK_EX | LOCK_NB) == 0) return file;
+  Descriptor file = open_file(lock_file(holder), O_RDWR | O_CREAT);
+  if (::flock(file.get(), LOCK_EX | LOCK_NB) == 0) {
+    const std::string process = fmt::format("{:<10}", ::getpid());
+    std::ignore = ::write(file.get(), process.data(), process.size());  // the disk may be full
+    return file;
+  }
   if (errno != EWOULDBLOCK) fail_errno("cannot lock " + path_.string());
   fail("a scheduler is already running in {}; stop it with braid down, or choose another --dir",
        path_.string());
+}
+
+std::optional<pid_t> RunDirectory::supervisor() const {
+  const auto process = to_number<pid_t>(trim(read_kernel_file(lock_file(Holder::Supervisor))));
+  std::error_code gone;
+  if (!process) return std::nullopt;
+  const auto arguments = split(read_kernel_file(fmt::format("/proc/{}/cmdline", *process)), '\0');
+  const bool is_it = arguments.size() > 1 && arguments[0].ends_with("/braid-supervisor") &&
+                     fs::equivalent(arguments[1], path_, gone);
+  return is_it ? process : std::nullopt;
 }
 
 std::optional<fs::path> RunDirectory::site_file(const std::string& given) const {

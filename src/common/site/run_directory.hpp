@@ -38,6 +38,9 @@ class RunDirectory {
   /// Keeps others of its kind out while the descriptor is open. Fails if one is in.
   [[nodiscard]] Descriptor lock(Holder holder) const;
 
+  /// The supervisor's process, if it runs on this host.
+  [[nodiscard]] std::optional<pid_t> supervisor() const;
+
   /// The site file: `given` if it is not empty, else this directory's braid.toml if there is one.
   [[nodiscard]] std::optional<std::filesystem::path> site_file(const std::string& given) const;
 
@@ -54,6 +57,9 @@ class RunDirectory {
 
  private:
   [[nodiscard]] std::filesystem::path own_site_file() const { return path_ / "braid.toml"; }
+  [[nodiscard]] std::filesystem::path lock_file(Holder holder) const {
+    return path_ / (holder == Holder::Root ? "lock" : "supervisor.lock");
+  }
   [[nodiscard]] std::filesystem::path endpoint_file() const { return path_ / "endpoint"; }
 
   std::filesystem::path path_;

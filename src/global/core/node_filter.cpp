@@ -28,8 +28,8 @@ bool names_nodes(const JobSpec& spec) {
 }
 
 bool is_filtered(const JobSpec& spec) {
-  return names_nodes(spec) || !spec.visibility.missing.empty() ||
-         !spec.visibility.namesakes.empty();
+  const auto& [missing, namesakes, unanswered] = spec.visibility;
+  return names_nodes(spec) || !missing.empty() || !namesakes.empty() || !unanswered.empty();
 }
 
 /// Those of the clusters that cannot stand in the job's directory. Another of the same name will do
@@ -41,7 +41,10 @@ std::set<std::size_t> blind_clusters(const Layout& layout, const std::vector<std
   if (spec.staging) return {};
   for (const std::size_t cluster : clusters) {
     const std::string& name = layout[cluster].name;
-    if (std::ranges::count(spec.visibility.missing, name) > 0) missing.insert(cluster);
+    if (std::ranges::count(spec.visibility.missing, name) +
+            std::ranges::count(spec.visibility.unanswered, name) >
+        0)
+      missing.insert(cluster);
     if (missing.contains(cluster) || std::ranges::count(spec.visibility.namesakes, name) > 0)
       unlike.insert(cluster);
   }
@@ -105,6 +108,13 @@ void check_node_filter(const Layout& layout, const JobSpec& spec) {
   if (!spec.nodelist.empty() || !spec.exclude.empty()) check_node_names(layout, spec);
   if (!shape_of(layout, spec).clusters.empty()) return;
   JobSpec anywhere = spec;
+  anywhere.visibility.unanswered = {};
+  if (!shape_of(layout, anywhere).clusters.empty()) {
+    fail(
+        "cluster {} does not answer, so it is not known to see {}; try again when it is up, or "
+        "stage the job",
+        join(spec.visibility.unanswered, " and "), spec.directory);
+  }
   anywhere.visibility = {};
   if (!shape_of(layout, anywhere).clusters.empty()) {
     fail(

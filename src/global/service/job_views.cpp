@@ -50,8 +50,13 @@ class Pieces {
 
   void add_live(RootState& root, const Job& job, Time now) {
     const Scheduler& scheduler = root.scheduler;
-    for (const Attempt* attempt : scheduler.attempts_of(job.id))
-      add_attempt(*attempt, State::Running);
+    for (const Attempt* attempt : scheduler.attempts_of(job.id)) {
+      JobView* view = add_attempt(*attempt, State::Running);
+      if (view == nullptr || !scheduler.stranded().contains(attempt->id)) continue;
+      view->reason = attempt->has_lease
+                         ? "its host is down, so it is given up when its lease is over"
+                         : "its host is down, and it waits for that or for braid abandon";
+    }
     if (JobView* view = add_tasks(job.waiting, State::Pending, job.attempts_made)) {
       view->reason = reason_for(scheduler.board(), job, now).word;
       const Forecast& starts = root.forecast(now);

@@ -60,7 +60,7 @@ class Service {
   std::string owner_;
   Clients clients_;
   Waiters waiters_;
-  Surveys surveys_{root_.scheduler.layout()};
+  Surveys surveys_{root_.scheduler.layout(), root_.store};
 };
 
 }  // namespace braid

@@ -126,12 +126,6 @@ void reload(RootState& root, const std::string& file, Time now) {
           "nothing was reloaded; run braid down --keep-jobs, then start it again",
           path.string());
     }
-    // Jobs on a host that is away hold the lease that they were given.
-    if (site.policy.failure.safe_after() < root.site.policy.failure.safe_after() &&
-        !root.scheduler.stranded().empty()) {
-      fail(
-          "the lease cannot be shortened while jobs are on a host that is down; see braid abandon");
-    }
     probe_problem(site);
     check_no_job_is_disturbed(root, site);
   }

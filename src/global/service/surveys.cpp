@@ -4,6 +4,19 @@
 
 namespace braid {
 
+void Surveys::complete(JobSpec& spec) {
+  if (const auto last = store_.last_survey(spec)) {
+    for (const std::string& cluster : std::exchange(spec.visibility.unanswered, {})) {
+      for (const auto list :
+           {&Visibility::missing, &Visibility::namesakes, &Visibility::unanswered}) {
+        if (std::ranges::count(*last.*list, cluster) > 0)
+          (spec.visibility.*list).push_back(cluster);
+      }
+    }
+  }
+  store_.save_survey(spec);
+}
+
 std::optional<Unsurveyed> Surveys::settle(JobSpec& spec, bool surveyed, Time now) {
   if (spec.staging) return std::nullopt;
   if (std::chrono::abs(now - known_since_) > std::chrono::minutes{1}) {
@@ -11,7 +24,8 @@ std::optional<Unsurveyed> Surveys::settle(JobSpec& spec, bool surveyed, Time now
     known_since_ = now;
   }
   if (surveyed) {
-    known_[{spec.origin, spec.directory}] = spec.visibility;
+    complete(spec);
+    if (spec.visibility.unanswered.empty()) known_[{spec.origin, spec.directory}] = spec.visibility;
     return std::nullopt;
   }
   if (const auto found = known_.find({spec.origin, spec.directory}); found != known_.end()) {

@@ -18,8 +18,9 @@ constexpr const char* settings = R"(
 // Times are microseconds since 1970, and durations are microseconds.
 constexpr const char* tables = R"(
   BEGIN;
-  CREATE TABLE site (id TEXT NOT NULL, epoch INTEGER NOT NULL, host TEXT, alive INTEGER NOT NULL);
-  INSERT INTO site VALUES (lower(hex(randomblob(12))), 0, NULL, 0);
+  CREATE TABLE site (id TEXT NOT NULL, epoch INTEGER NOT NULL, host TEXT, alive INTEGER NOT NULL,
+  safe_after INTEGER NOT NULL);
+INSERT INTO site VALUES (lower(hex(randomblob(12))), 0, NULL, 0, 0);
 
   -- Scripts and environments, each kept once.
   CREATE TABLE blobs (id INTEGER PRIMARY KEY, digest BLOB NOT NULL UNIQUE, bytes BLOB NOT NULL);
@@ -56,6 +57,9 @@ CREATE TABLE hosts (entry TEXT PRIMARY KEY, host TEXT, hardware BLOB);
 
 -- The answers to recent requests, for clients that ask again. Tokens rise with time.
 CREATE TABLE answers (token TEXT PRIMARY KEY, time INTEGER, reply BLOB) WITHOUT ROWID;
+
+-- Which clusters saw a directory when they last answered.
+CREATE TABLE surveys (origin TEXT, directory TEXT, visibility BLOB, PRIMARY KEY (origin, directory)) WITHOUT ROWID;
 
 -- Jobs that did not complete, and that no wait has reported.
 CREATE TABLE unreported (job INTEGER PRIMARY KEY);

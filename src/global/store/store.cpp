@@ -84,6 +84,12 @@ void Store::mark_alive(Time now) {
   writing().run("DELETE FROM answers WHERE time < ?", now - std::chrono::minutes{10});
 }
 
+Duration Store::note_leases(Duration safe_after, bool in_touch) {
+  writing().run("UPDATE site SET safe_after = iif(?2, ?1, max(safe_after, ?1))", safe_after,
+                in_touch);
+  return *sql_.one<Duration>("SELECT safe_after FROM site");
+}
+
 void Store::save_host(const std::string& entry, const RankReport& rank) {
   std::string hardware;
   Json::to_cbor(json_of(rank.hardware), hardware);
@@ -113,6 +119,22 @@ void Store::save_answer(const std::string& token, std::string_view reply, Time n
 
 std::optional<std::string> Store::answer_to(const std::string& token) {
   return sql_.one<std::string>("SELECT reply FROM answers WHERE token = ?", token);
+}
+
+void Store::save_survey(const JobSpec& spec) {
+  std::string visibility;
+  Json::to_cbor(json_of(spec.visibility), visibility);
+  writing().run("INSERT OR REPLACE INTO surveys VALUES (?, ?, ?)", spec.origin, spec.directory,
+                Blob{visibility});
+}
+
+std::optional<Visibility> Store::last_survey(const JobSpec& spec) {
+  const auto stored =
+      sql_.one<std::string>("SELECT visibility FROM surveys WHERE origin = ? AND directory = ?",
+                            spec.origin, spec.directory);
+  std::optional<Visibility> visibility;
+  if (stored) read_json(Json::from_cbor(*stored), visibility);
+  return visibility;
 }
 
 void Store::set_unreported(JobId id, bool unreported) {

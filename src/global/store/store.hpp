@@ -55,6 +55,10 @@ class Store {
   [[nodiscard]] Time last_alive() const { return last_alive_; }
   void mark_alive(Time now);
 
+  /// Records how long this root's leases last. Returns the longest that any keeper may hold, which
+  /// is an earlier root's until all attempts are `in_touch`.
+  Duration note_leases(Duration safe_after, bool in_touch);
+
   JobId add_job(const Submission& submission, Time now);
   void amend(JobId id, const JobSpec& spec);
   [[nodiscard]] std::int64_t amendments() const { return amendments_; }
@@ -70,6 +74,9 @@ class Store {
 
   void save_answer(const std::string& token, std::string_view reply, Time now);
   std::optional<std::string> answer_to(const std::string& token);
+
+  void save_survey(const JobSpec& spec);
+  std::optional<Visibility> last_survey(const JobSpec& spec);
 
   void set_unreported(JobId id, bool unreported);
   std::set<JobId> unreported();

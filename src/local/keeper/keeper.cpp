@@ -101,6 +101,7 @@ class Keeper {
       return;
     }
     last_beat_ = now;
+    lease_length_ = beat.policy.lease;
     has_served_ |= beat.is_serving;
     open_door();
     tell_rank(beat);
@@ -109,8 +110,9 @@ class Keeper {
   }
 
   void lend(Lease lease) {
-    lease_ = encode(KeeperOrder{lease});
-    for (const auto& [id, running] : running_) send_to(running.shepherd, lease_);
+    lease_ = lease;
+    const std::string order = encode(KeeperOrder{lease});
+    for (const auto& [id, running] : running_) send_to(running.shepherd, order);
   }
 
   void open_door() {
@@ -126,6 +128,8 @@ class Keeper {
     waits_until_.reset();
     last_beat_.reset();
     is_reconciled_ = false;
+    // The root takes a job that is in the inventory to have a lease again.
+    if (lease_.until == never && lease_length_) lend({steady_time() + *lease_length_});
     in_world_ = keeps_calls_ = true;
     switchboard_.go_on_line(welcome.station);
     door_name_ = welcome.door;
@@ -234,7 +238,7 @@ class Keeper {
     }
     running.shepherd = idle_.back();
     idle_.pop_back();
-    send_to(running.shepherd, lease_);
+    send_to(running.shepherd, encode(KeeperOrder{lease_}));
     send_to(running.shepherd, frame);
   }
 
@@ -330,7 +334,8 @@ class Keeper {
   std::map<pid_t, std::string> shepherd_sockets_;
   std::optional<Time> waits_until_;
   std::optional<Time> last_beat_;
-  std::string lease_ = encode(KeeperOrder{Lease{}});
+  Lease lease_;
+  std::optional<Duration> lease_length_;
   std::string door_name_;
   bool has_served_ = false;
   bool is_reconciled_ = false;
