@@ -212,22 +212,24 @@ class FaultyWorld {
     for (; !link.empty() && !one_in(12); link.pop_front()) std::visit(receive, link.front());
   }
 
+  void relay(std::size_t c) {
+    ModelLeader& leader = leaders_[c];
+    auto [reports, orders] = leader.core.take_effects();
+    for (auto& [node, order] : orders) leader.crews.pass_on(node, std::move(order));
+    std::ranges::move(leader.core.take_effects().reports, std::back_inserter(reports));
+    for (const auto& [node, order] : leader.crews.take_orders())
+      post(keepers_[c][node].down, order, true);
+    for (const auto& report : reports)
+      post(leader.up, report, !std::holds_alternative<Inventory>(report));
+  }
+
   void exchange(std::size_t c) {
     ModelLeader& leader = leaders_[c];
     const auto present = layout_[c].present();
-    const auto relay = [&] {
-      auto [reports, orders] = leader.core.take_effects();
-      for (auto& [node, order] : orders) leader.crews.pass_on(node, std::move(order));
-      std::ranges::move(leader.core.take_effects().reports, std::back_inserter(reports));
-      for (const auto& [node, order] : leader.crews.take_orders())
-        post(keepers_[c][node].down, order, true);
-      for (const auto& report : reports)
-        post(leader.up, report, !std::holds_alternative<Inventory>(report));
-    };
     if (!present.empty() && keepers_[c][present.front()].is_cut) return;
 
     deliver(leader.down, Overloaded{[&](const Beat& beat) {
-                                      relay();
+                                      relay(c);
                                       for (const std::size_t n : present)
                                         keepers_[c][n].down.emplace_back(beat);
                                     },
@@ -235,7 +237,7 @@ class FaultyWorld {
                                       if constexpr (requires { leader.core.obey(order, now_); })
                                         leader.core.obey(order, now_);
                                     }});
-    relay();
+    relay(c);
     for (const std::size_t n : present) {
       ModelKeeper& keeper = keepers_[c][n];
       if (keeper.is_cut) continue;
@@ -245,7 +247,7 @@ class FaultyWorld {
           leader.crews.receive(n, report);
       });
     }
-    relay();
+    relay(c);
     deliver(leader.up, [&]<class Report>(const Report& report) {
       if constexpr (requires { root_->receive(c, report, now_); }) root_->receive(c, report, now_);
       speak();
@@ -316,26 +318,30 @@ class FaultyWorld {
            std::ranges::all_of(keepers_ | std::views::join, is_empty);
   }
 
+  void check_job(JobId id, const JobSpec& spec, std::set<AttemptId>& recorded) {
+    if (!store_.job(id)->state) fail("job {} never ended", number(id));
+    const JobHistory history = store_.history(id);
+    std::int64_t ends = 0;
+    for (const TasksCancelled& cancelled : history.cancellations) ends += cancelled.tasks.size();
+    for (const auto& [attempt, outcome, ends_task] : history.attempts) {
+      ends += ends_task ? 1 : 0;
+      tally_.reruns += attempt.id.number > 1 ? 1 : 0;
+      if (!recorded.insert(attempt.id).second)
+        fail("an attempt of job {} is charged twice", number(id));
+      if (outcome.state == State::Completed && !completed_.contains(attempt.id))
+        fail("job {} is said to have completed, and did not", number(id));
+      if (attempt.id.number > 1 && !spec.requeue)
+        fail("job {} ran again though it forbade that", number(id));
+    }
+    if (ends != tasks_of(spec).size())
+      fail("the {} tasks of job {} ended {} times", tasks_of(spec).size(), number(id), ends);
+  }
+
   void check_books() {
     commit();
     std::set<AttemptId> recorded;
     for (const auto& [id, spec] : jobs_) {
-      if (!store_.job(id)->state) fail("job {} never ended", number(id));
-      const JobHistory history = store_.history(id);
-      std::int64_t ends = 0;
-      for (const TasksCancelled& cancelled : history.cancellations) ends += cancelled.tasks.size();
-      for (const auto& [attempt, outcome, ends_task] : history.attempts) {
-        ends += ends_task ? 1 : 0;
-        tally_.reruns += attempt.id.number > 1 ? 1 : 0;
-        if (!recorded.insert(attempt.id).second)
-          fail("an attempt of job {} is charged twice", number(id));
-        if (outcome.state == State::Completed && !completed_.contains(attempt.id))
-          fail("job {} is said to have completed, and did not", number(id));
-        if (attempt.id.number > 1 && !spec.requeue)
-          fail("job {} ran again though it forbade that", number(id));
-      }
-      if (ends != tasks_of(spec).size())
-        fail("the {} tasks of job {} ended {} times", tasks_of(spec).size(), number(id), ends);
+      check_job(id, spec, recorded);
     }
     for (const auto& [attempt, place] : launched_) {
       if (!recorded.contains(attempt))

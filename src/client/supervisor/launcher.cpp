@@ -73,7 +73,7 @@ Command launcher_for(const std::vector<std::string>& by_rank, const RunDirectory
   return command;
 }
 
-Verdicts try_hosts(std::set<std::string> hosts, Duration patience,
+Verdicts try_hosts(std::set<std::string> hosts, Duration longest_wait,
                    const std::function<bool()>& is_needless) {
   constexpr std::size_t most_at_once = 16;
   const std::string program = installed("bin/braidd");
@@ -84,7 +84,7 @@ Verdicts try_hosts(std::set<std::string> hosts, Duration patience,
       const std::string host = hosts.extract(hosts.begin()).value();
       const Command trial{{"mpirun", "-n", "1", "--host", host, "test", "-x", program},
                           launcher_environment({host})};
-      trials[host] = std::async(std::launch::async, capture, trial, patience);
+      trials[host] = std::async(std::launch::async, capture, trial, longest_wait);
     }
     for (auto& [host, trial] : trials) {
       const auto [status, output] = trial.get();
@@ -95,7 +95,7 @@ Verdicts try_hosts(std::set<std::string> hosts, Duration patience,
               ? fmt::format("it has no {}; install Braid at the same path on every host", program)
               : fmt::format("hosts {} and {} cannot reach each other: {}", host_name(), host,
                             status ? first_words(output)
-                                   : "there was no answer in " + format_duration(patience));
+                                   : "there was no answer in " + format_duration(longest_wait));
     }
   }
   return verdicts;

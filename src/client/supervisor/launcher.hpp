@@ -20,7 +20,7 @@ Command launcher_for(const std::vector<std::string>& by_rank, const RunDirectory
 using Verdicts = std::map<std::string, std::optional<std::string>>;
 
 /// Tries each host alone, several at once. It leaves the rest untried once `is_needless`.
-Verdicts try_hosts(std::set<std::string> hosts, Duration patience,
+Verdicts try_hosts(std::set<std::string> hosts, Duration longest_wait,
                    const std::function<bool()>& is_needless);
 
 std::string log_since(const RunDirectory& directory, off_t start);
