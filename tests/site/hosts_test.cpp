@@ -165,9 +165,10 @@ TEST_F(Hosts, UpNamesThePairThatCannotReachEachOther) {
 
 TEST_F(Hosts, UpNamesAHostThatCannotCallBackOrIsNotThere) {
   EXPECT_THAT(
-      on_head("ip -n n4 neigh add 10.77.0.254 lladdr 02:00:00:00:00:01 dev eth0\n"
-              "braid up -c ../braid.toml 2>&1; braid down\n"
-              "ip netns pids n4 | xargs -r kill -9 # Open MPI's daemons would go on calling"),
+      on_head(
+          "ip -n n4 neigh add 10.77.0.254 lladdr 02:00:00:00:00:01 dev eth0\n"
+          "braid up -c ../braid.toml 2>&1; braid down\n"
+          "ip netns pids n4 | xargs -r kill -9 || true # Open MPI's daemons would go on calling"),
       HasSubstr("hosts head and n4 cannot reach each other"));
   EXPECT_THAT(on_head("ip netns delete n2; braid up -c ../braid.toml 2>&1; braid down"),
               ContainsRegex("hosts head and n2 cannot reach each other: .*namespace"));

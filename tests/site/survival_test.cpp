@@ -148,7 +148,7 @@ class HostFailures : public LiveHosts {
     write("home/tick.sh", "until [ -e go ]; do echo $BRAID_ATTEMPT $(hostname); sleep 0.05; done");
     return on_head(std::string(finders) + "trap 'touch go; braid down >/dev/null' EXIT\n" + script +
                    R"(
-braid down >/dev/null; trap - EXIT; for host in n1 n2; do ip netns pids $host | xargs -r ps -o pid=,comm= -p | awk '/orted/ {print $1}' | xargs -r kill -9; done)");
+braid down >/dev/null; trap - EXIT; for host in n1 n2; do ip netns pids $host | xargs -r ps -o pid=,comm= -p | awk '/orted/ {print $1}' | xargs -r kill -9 || true; done)");
   }
 };
 
@@ -166,7 +166,7 @@ TEST_F(HostFailures, UpStartsWithoutAHostWhoseKeptJobWaitsForAnOperatorsWord) {
   EXPECT_THAT(
       on_pair(R"(braid up -c ../braid.toml >/dev/null; braid submit -o out -- sh tick.sh
 eventually test -s out; braid down --keep-jobs >/dev/null
-ip netns pids n1 | xargs kill -9; ip netns delete n1
+ip netns pids n1 | xargs kill -9 || true; ip netns delete n1
 braid up 2>&1 >/dev/null; sleep 7; uniq out; braid queue | grep -q "braid abandon"; braid submit -w n1 -- true
 braid abandon n1; eventually grep -q 2 out; uniq out; ip netns add n1)"),
       ContainsRegex(
@@ -225,7 +225,7 @@ for ((fault = 0; fault < faults; fault++)); do
 done
 whole() { ! braid nodes | grep -q down; }; for _ in 1 2 3 4; do eventually whole && break; done
 braid wait --all || true; braid queue --all --json >queue.json; braid down >/dev/null; trap - EXIT
-ours orted | xargs -r kill -9)sh",
+ours orted | xargs -r kill -9 || true)sh",
           "if [ $host = n3 ]; then umount home; fi");
   EXPECT_EQ(h5py(R"(import collections, json, sqlite3
 stored = sqlite3.connect('run/state.db').execute('SELECT job, task, number, outcome, ends_task FROM attempts').fetchall()
