@@ -166,7 +166,7 @@ TEST_F(HostFailures, UpStartsWithoutAHostWhoseKeptJobWaitsForAnOperatorsWord) {
   EXPECT_THAT(
       on_pair(R"(braid up -c ../braid.toml >/dev/null; braid submit -o out -- sh tick.sh
 eventually test -s out; braid down --keep-jobs >/dev/null
-ip netns pids n1 | xargs kill -9 || true; ip netns delete n1
+for signal in STOP KILL; do ip netns pids n1 | xargs kill -$signal || true; done; ip netns delete n1
 braid up 2>&1 >/dev/null; sleep 7; uniq out; braid queue | grep -q "braid abandon"; braid submit -w n1 -- true
 braid abandon n1; eventually grep -q 2 out; uniq out; ip netns add n1)"),
       ContainsRegex(
