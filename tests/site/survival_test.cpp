@@ -173,6 +173,13 @@ braid abandon n1; eventually grep -q 2 out; uniq out; ip netns add n1)"),
           "^1\nbraid: node n1: hosts head and n1 cannot reach each other.*\n1 n1\n2\n1 n1\n2 n2$"));
 }
 
+TEST_F(HostFailures, ANewClusterThatIsDownIsNotTakenToSeeADirectory) {
+  EXPECT_THAT(on_pair(R"(braid up -c ../braid.toml >/dev/null; braid submit -W -- true
+printf '[[cluster]]\nname = "new"\nhosts = "n4"\nspeed = 1\n' >>../braid.toml
+ip netns delete n4; braid reload; braid submit -M new -- true 2>&1 || true)"),
+              HasSubstr("cluster new does not answer"));
+}
+
 TEST_F(HostFailures, AnotherHostTakesTheSiteOverOnlyWhenTold) {
   EXPECT_THAT(
       on_pair(R"(braid up -c ../braid.toml >/dev/null; braid submit -o out -- sh tick.sh

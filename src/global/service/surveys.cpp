@@ -5,7 +5,10 @@
 namespace braid {
 
 void Surveys::complete(JobSpec& spec) {
-  if (const auto last = store_.last_survey(spec)) {
+  // A survey lists only the clusters that are blind, so it says nothing of one that is new since.
+  JobSpec place{.origin = spec.origin, .directory = spec.directory};
+  for (const ClusterLayout& cluster : layout_) place.origin += "," + cluster.name;
+  if (const auto last = store_.last_survey(place)) {
     for (const std::string& cluster : std::exchange(spec.visibility.unanswered, {})) {
       for (const auto list :
            {&Visibility::missing, &Visibility::namesakes, &Visibility::unanswered}) {
@@ -14,7 +17,8 @@ void Surveys::complete(JobSpec& spec) {
       }
     }
   }
-  store_.save_survey(spec);
+  place.visibility = spec.visibility;
+  store_.save_survey(place);
 }
 
 std::optional<Unsurveyed> Surveys::settle(JobSpec& spec, bool surveyed, Time now) {
