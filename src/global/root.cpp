@@ -250,8 +250,9 @@ int run_root(World& world, const Hardware& hardware, const RootOptions& options)
     return 1;
   }
 
-  const auto plan = world.share(
-      Plan{prepared->layout, prepared->site_id(), prepared->directory.door()}, prepared->ranks);
+  const auto plan = world.share(Plan{prepared->layout, prepared->site_id(),
+                                     prepared->directory.door(), prepared->store->epoch()},
+                                prepared->ranks);
   Reactor reactor;
   const auto link = world.split(*plan, reactor);
   try {

@@ -65,6 +65,15 @@ TEST_F(Restarted, NoRequeueMeansNoSecondAttempt) {
   EXPECT_EQ(all_of_kind<JobEnded>(root_.take_effects().records).at(0).state, State::NodeFail);
 }
 
+TEST_F(Restarted, AnAttemptThatNeverReachedItsKeeperLeavesNoTraceEvenWithNoRequeue) {
+  restore("", false);
+  root_.receive(0, Inventory{.is_whole_since = earlier.epoch}, restart);
+  const auto records = root_.take_effects().records;
+  ASSERT_EQ(records.size(), 1);
+  EXPECT_TRUE(std::holds_alternative<AttemptWithdrawn>(records[0]));
+  EXPECT_EQ(root_.queue().find(earlier.job)->waiting.size(), 1);
+}
+
 TEST_F(Restarted, AnAttemptOnANodeThatLeftTheSiteIsNeverRerun) {
   restore("c-2");
   EXPECT_EQ(all_of_kind<JobEnded>(root_.take_effects().records).at(0).state, State::NodeFail);

@@ -74,6 +74,17 @@ TEST_F(ThreeNodes, TheCommandNeverStartsIfANodeFails) {
   EXPECT_EQ(ended_.at(0).state, State::NodeFail);
 }
 
+TEST_F(ThreeNodes, AJobWhoseFirstNodeWasNeverToldOfItIsVoid) {
+  const Placement own{.nodes = "c-1,c-2,c-3", .resources = cores(1)};
+  crews_.receive(0, Inventory{.is_whole_since = attempt_.epoch});
+  crews_.receive(1, Inventory{.is_whole_since = attempt_.epoch});
+  crews_.receive(2, Inventory{.running = {{attempt_, own}}, .is_whole_since = attempt_.epoch});
+  EXPECT_THAT(told<Stop>(), ElementsAre(2));
+  end_on(2, State::Completed);
+  told<Stop>();
+  EXPECT_TRUE(ended_.at(0).is_void);
+}
+
 TEST_F(ThreeNodes, AJobThatOneKeeperLostOverARestartIsStoppedOnTheOthers) {
   const Inventory held{.running = {{attempt_, {.nodes = "c-1,c-2,c-3", .resources = cores(1)}}}};
   crews_.receive(0, held);

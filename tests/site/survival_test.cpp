@@ -42,6 +42,14 @@ TEST_F(Survival, JobsRunOnUntouchedWhicheverProcessOfTheWorldIsKilled) {
   EXPECT_EQ(ok("braid logs 1"), "1\n1");
 }
 
+TEST_F(Survival, AJobThatMustNotRunTwiceStillRunsIfItsLaunchIsLostWithTheWorld) {
+  up(two_clusters);
+  EXPECT_EQ(sh(R"(leader=$(rank slow-1); kill -STOP $leader
+braid submit -M slow --no-requeue -- echo once; kill -9 $leader; braid wait 1; braid logs 1)"),
+            "1\nonce");
+  EXPECT_EQ(job("1")["attempts"], 1);
+}
+
 TEST_F(Survival, SubmissionsThatMeetACrashEachMakeOneJob) {
   up(one_core);
   sh(R"(for s in 1 2 3 4; do (until [ -e enough ]; do braid submit -H -- true; done >ids$s) & done

@@ -29,6 +29,7 @@ struct ModelKeeper {
   std::map<AttemptId, Part> running;
   std::map<AttemptId, Ended> results;
   Time lease = never;
+  int first_epoch = INT_MAX;
   bool is_cut = false;
   bool is_reconciled = false;
   std::deque<NodeOrder> down;
@@ -154,7 +155,8 @@ class FaultyWorld {
       for (const std::size_t n : layout_[c].present()) {
         ModelKeeper& keeper = keepers_[c][n];
         if (keeper.lease == never) keeper.lease = now_ + failure_policy.lease;
-        Inventory inventory;
+        keeper.first_epoch = std::min(keeper.first_epoch, tally_.worlds);
+        Inventory inventory{.is_whole_since = keeper.first_epoch};
         for (const auto& [id, part] : keeper.running)
           inventory.running.push_back({id, part.launch.placement});
         for (const auto& [id, ended] : keeper.results) inventory.ended.push_back(ended);
@@ -344,7 +346,7 @@ class FaultyWorld {
       check_job(id, spec, recorded);
     }
     for (const auto& [attempt, place] : launched_) {
-      if (!recorded.contains(attempt))
+      if (place == 0 && !recorded.contains(attempt))
         fail("an attempt of job {} ran with no record", number(attempt.job));
     }
     for (const ShareView& share : share_views(root_->board().shares, now_)) {

@@ -57,6 +57,7 @@ struct Outcome {
   Consumption consumed;
   std::optional<Fault> fault;
   bool results_kept = false;  ///< On the node, since they could not be staged out.
+  bool is_void = false;  ///< Its launch was lost before it reached the node that runs its command.
 };
 
 }  // namespace braid

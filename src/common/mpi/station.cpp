@@ -65,7 +65,7 @@ Station::Station(Reactor& reactor, Link& link, const Plan& plan, int rank,
   link.on_message(Circle::World, [this](int, std::string_view message) { receive(message); });
   const Post& own = plan.posts[rank];
   tell(Welcome{own.station, ranks_.at(host_station(own.host)) == rank ? plan.door : "",
-               own.runs_jobs});
+               own.runs_jobs, plan.epoch});
 }
 
 void Station::tell(const KeeperOrder& order) {

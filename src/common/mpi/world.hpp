@@ -20,8 +20,9 @@ struct Post {
 /// What the root tells every rank.
 struct Plan {
   Layout layout;
-  std::string site_id;      ///< Names the keepers' sockets, so that a new world finds them again.
-  std::string door;         ///< The socket at which each host takes commands.
+  std::string site_id;  ///< Names the keepers' sockets, so that a new world finds them again.
+  std::string door;     ///< The socket at which each host takes commands.
+  int epoch = 0;
   std::vector<Post> posts;  ///< By rank.
   bool one_machine = false;
 };

@@ -8,6 +8,7 @@
 // Every message about an attempt is safe to receive twice.
 #pragma once
 
+#include <climits>
 #include <variant>
 
 #include "common/hpl/result.hpp"
@@ -132,6 +133,7 @@ struct Welcome {
   std::string station;
   std::string door;  ///< Empty unless it is the first station on its host.
   bool runs_jobs = false;
+  int epoch = 0;
 };
 
 /// Tells the root's keeper that the root now takes calls.
@@ -162,6 +164,8 @@ struct Ended {
 struct Inventory {
   std::vector<Placed> running;
   std::vector<Ended> ended;
+  /// The keepers have been there since this epoch, so one that began later was never launched.
+  int is_whole_since = INT_MAX;
 };
 
 /// Its parts apply in this order. A booking acknowledges the attempt's `Start`.

@@ -133,6 +133,14 @@ std::vector<std::string> login_hosts(const Site& site, std::string_view root_hos
   return logins;
 }
 
+std::set<std::string> names_out_of_touch(const std::vector<NodeLayout>& nodes) {
+  std::set<std::string> names;
+  for (const NodeLayout& node : nodes) {
+    if (node.is_out_of_touch()) names.insert(node.name);
+  }
+  return names;
+}
+
 std::vector<std::size_t> ClusterLayout::present() const {
   std::vector<std::size_t> indices;
   for (std::size_t i = 0; i < nodes.size(); ++i) {

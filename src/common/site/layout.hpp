@@ -1,6 +1,8 @@
 // Which rank is which node of which cluster, and what each node has.
 #pragma once
 
+#include <set>
+
 #include "common/site/site.hpp"
 
 namespace braid {
@@ -54,6 +56,8 @@ struct NodeLayout {
   /// Whether an attempt that it does not report may still be running.
   [[nodiscard]] bool is_out_of_touch() const { return absence || has_moved; }
 };
+
+std::set<std::string> names_out_of_touch(const std::vector<NodeLayout>& nodes);
 
 struct ClusterLayout {
   std::string name;

@@ -33,7 +33,7 @@ void Scheduler::remember(const std::string& user, const std::string& account,
 
 void Scheduler::learn(ShareId share, const AttemptEnded& ended, Time now) {
   const Placement& at = ended.attempt.placement;
-  const auto& [state, exit_code, reason, end, consumed, fault, kept] = ended.outcome;
+  const auto& [state, exit_code, reason, end, consumed, fault, kept, is_void] = ended.outcome;
 
   // A share counts the greater of what a job held and what it used.
   const Resources used{.memory = consumed.max_rss, .scratch = consumed.max_scratch};
@@ -137,10 +137,7 @@ void Scheduler::receive(std::size_t cluster, const Inventory& inventory, Time no
     }
   }
 
-  std::set<std::string> out_of_touch;
-  for (const NodeLayout& node : layout_[cluster].nodes) {
-    if (node.is_out_of_touch()) out_of_touch.insert(node.name);
-  }
+  const std::set<std::string> out_of_touch = names_out_of_touch(layout_[cluster].nodes);
   std::vector<AttemptId> gone;
   for (auto& [id, attempt] : board_->attempts) {
     if (attempt.cluster != layout_[cluster].name || id.epoch == board_->epoch) continue;
@@ -158,7 +155,13 @@ void Scheduler::receive(std::size_t cluster, const Inventory& inventory, Time no
       board_->effects.records.emplace_back(attempt);
     }
   }
-  for (const AttemptId& id : gone) lose(id, "its node no longer had it after a restart", true, now);
+  for (const AttemptId& id : gone) {
+    if (inventory.is_whole_since <= id.epoch) {
+      withdraw(cluster, id, now);
+    } else {
+      lose(id, "its node no longer had it after a restart", true, now);
+    }
+  }
 }
 
 void Scheduler::receive(std::size_t /*cluster*/, const Placed& placed, Time now) {
@@ -180,9 +183,13 @@ void Scheduler::receive(std::size_t cluster, const Declined& declined, Time now)
   auto& last = board_->clusters[cluster].last_declined;
   if (declined.serial && std::exchange(last, std::max(last, declined.serial)) >= declined.serial)
     return;
-  const auto found = attempts().find(declined.attempt);
-  if (found == attempts().end()) return;
-  const Attempt attempt = board_->vacate(declined.attempt, found->second.placement.start, now);
+  if (attempts().contains(declined.attempt)) withdraw(cluster, declined.attempt, now);
+}
+
+void Scheduler::withdraw(std::size_t cluster, const AttemptId& id, Time now) {
+  stranded_.erase(id);
+  held_.erase(id);
+  const Attempt attempt = board_->vacate(id, attempts().at(id).placement.start, now);
   board_->clusters[cluster].offer.release(attempt.id);
   board_->effects.records.emplace_back(AttemptWithdrawn{attempt.id});
   if (attempt.stop_as == State::Cancelled) {
@@ -195,7 +202,9 @@ void Scheduler::receive(std::size_t cluster, const Declined& declined, Time now)
 }
 
 void Scheduler::receive(std::size_t cluster, const Ended& ended, Time now) {
-  if (attempts().contains(ended.attempt)) {
+  if (attempts().contains(ended.attempt) && ended.outcome.is_void) {
+    withdraw(cluster, ended.attempt, now);
+  } else if (attempts().contains(ended.attempt)) {
     receive(cluster, Placed{ended.attempt, ended.placement}, now);
     finish(ended.attempt, ended.outcome, true, now);
   }

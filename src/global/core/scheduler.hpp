@@ -119,6 +119,7 @@ class Scheduler {
 
   [[nodiscard]] bool has_nodes_of(const Attempt& attempt) const;
   void finish(const AttemptId& id, Outcome outcome, bool may_rerun, Time now);
+  void withdraw(std::size_t cluster, const AttemptId& id, Time now);
   void lose(const AttemptId& id, std::string reason, bool may_rerun, Time now);
   void cancel_waiting(JobId id, const TaskSet& tasks, Time now, const std::string& reason = "");
   void retire_if_done(JobId id);

@@ -117,14 +117,14 @@ Attempt read_attempt(Query& query) {
 }
 
 void bind_end(Query& query, const AttemptEnded& ended) {
-  const auto& [state, exit_code, reason, end, consumed, fault, kept] = ended.outcome;
+  const auto& [state, exit_code, reason, end, consumed, fault, kept, is_void] = ended.outcome;
   query.bind_all(state, exit_code, reason, end, consumed.cpu_seconds, consumed.max_rss,
                  consumed.max_scratch, ended.ends_task);
 }
 
 AttemptEnded read_ended(Query& query) {
   AttemptEnded ended{read_attempt(query)};
-  auto& [state, exit_code, reason, end, consumed, fault, kept] = ended.outcome;
+  auto& [state, exit_code, reason, end, consumed, fault, kept, is_void] = ended.outcome;
   query.read(state, exit_code, reason, end, consumed.cpu_seconds, consumed.max_rss,
              consumed.max_scratch, ended.ends_task);
   return ended;

@@ -144,16 +144,14 @@ void Crews::receive(std::size_t node, const Inventory& inventory) {
   for (const auto& [attempt, placement] : inventory.running) adopt(attempt, placement, {});
   for (const auto& [attempt, placement, outcome] : inventory.ended)
     adopt(attempt, placement, outcome);
+  is_whole_since_ = std::max(is_whole_since_, inventory.is_whole_since);
   if (--inventories_awaited_ == 0) adopt_all();
 }
 
 void Crews::adopt_all() {
-  Inventory whole;
+  Inventory whole{.is_whole_since = is_whole_since_};
   std::vector<Allocation> allocations;
-  std::set<std::string> out_of_touch;
-  for (const NodeLayout& node : cluster_.nodes()) {
-    if (node.is_out_of_touch()) out_of_touch.insert(node.name);
-  }
+  const std::set<std::string> out_of_touch = names_out_of_touch(cluster_.nodes());
   for (auto& [attempt, crew] : crews_) {
     Allocation held;
     for (const auto& [place, member] : crew.members) {
@@ -162,7 +160,8 @@ void Crews::adopt_all() {
     const auto names = split(crew.placement.nodes, ',');
     for (int place = 0; place < std::ssize(names); ++place) {
       const Outcome lost{.state = State::NodeFail,
-                         .reason = "node " + names[place] + " no longer had it after a restart"};
+                         .reason = "node " + names[place] + " no longer had it after a restart",
+                         .is_void = place == 0 && is_whole_since_ <= attempt.epoch};
       crew.members.try_emplace(
           place, Member{.node = nowhere,
                         .outcome = out_of_touch.contains(names[place]) ? std::nullopt

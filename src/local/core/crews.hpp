@@ -60,6 +60,7 @@ class Crews {
   Cluster& cluster_;
   std::map<AttemptId, Crew> crews_;
   std::size_t inventories_awaited_;
+  int is_whole_since_ = 0;
   std::vector<std::pair<std::size_t, NodeOrder>> orders_;
 };
 

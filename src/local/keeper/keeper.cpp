@@ -24,8 +24,10 @@ using namespace std::chrono_literals;
 /// Idle shepherds wait this long for more work. One always stays.
 constexpr Duration shepherd_patience = 30s;
 
-/// How long it waits for the next world when one has ended without a word.
-constexpr Duration world_patience = 45s;
+/// How long it waits for the next world when one has ended without a word. Until then it can vouch
+/// for what it never launched, and have commands wait at its door.
+constexpr Duration world_patience = 10s;
+constexpr Duration door_patience = 45s;
 
 class Keeper {
  public:
@@ -78,8 +80,8 @@ class Keeper {
     rank_.reset();
     leave_world();
     if (!has_served_) door_.reset();
-    if (!had_joined || !door_) return;
-    waits_until_ = steady_time() + world_patience;
+    if (!had_joined || !has_served_) return;
+    waits_until_ = steady_time() + (door_ ? door_patience : world_patience);
     waiting_.fire_within(world_patience);
   }
 
@@ -136,7 +138,8 @@ class Keeper {
     has_served_ |=
         !welcome.runs_jobs && welcome.station != root_station;  // a login host is not told
     open_door();
-    Inventory inventory;
+    first_epoch_ = std::min(first_epoch_, welcome.epoch);
+    Inventory inventory{.is_whole_since = first_epoch_};
     for (const auto& [id, running] : running_) inventory.running.push_back({id, running.placement});
     for (const auto& [id, ended] : results_) inventory.ended.push_back(ended);
     tell_rank(std::move(inventory));
@@ -337,6 +340,7 @@ class Keeper {
   Lease lease_;
   std::optional<Duration> lease_length_;
   std::string door_name_;
+  int first_epoch_ = INT_MAX;
   bool has_served_ = false;
   bool is_reconciled_ = false;
   bool in_world_ = false;
