@@ -21,6 +21,7 @@ set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
                     -Wno-missing-field-initializers $<$<BOOL:${BRAID_WERROR}>:-Werror>
                     -ffunction-sections -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
+add_compile_definitions(BRAID_VERSION="${PROJECT_VERSION}")
 add_link_options(LINKER:--as-needed LINKER:--gc-sections)
 
 include(cmake/dependencies.cmake)
@@ -36,6 +37,7 @@ braid_program(braidd bin SOURCES src/braidd/main.cpp LINKS braid_global braid_lo
 braid_data(hpl-configs/quick.dat share/braid/hpl-configs/quick.dat)
 braid_data(hpl-configs/full.dat share/braid/hpl-configs/full.dat)
 
+add_subdirectory(packaging)
 add_subdirectory(runs/demo)
 if(BUILD_TESTING)
   enable_testing()

@@ -21,7 +21,7 @@ endfunction()
 
 braid_tests(unit_tests
   SOURCES common/hpl_test.cpp common/job_test.cpp common/site_test.cpp common/text_test.cpp
-          common/offer_test.cpp common/protocol_test.cpp
+          common/offer_test.cpp common/protocol_test.cpp common/trust_test.cpp
           support/faulty_world.cpp global/faults_test.cpp global/explanation_test.cpp global/invariants_test.cpp global/lifecycle_test.cpp
           global/planning_test.cpp global/preemption_test.cpp global/ratings_test.cpp
           global/sharing_test.cpp
@@ -33,10 +33,14 @@ braid_tests(unit_tests
 # These start real sites with mpirun.
 braid_tests(site_tests
   SOURCES site/bad_input_test.cpp site/hosts_test.cpp site/jobs_test.cpp site/nodes_test.cpp site/policy_test.cpp
-          site/restart_test.cpp site/simulate_test.cpp site/staging_test.cpp site/steps_test.cpp
+          site/limits_test.cpp site/restart_test.cpp site/shared_test.cpp
+          site/simulate_test.cpp site/staging_test.cpp site/steps_test.cpp
           site/survival_test.cpp site/usage_test.cpp site/workflow_test.cpp site/world_test.cpp
-  LINKS braid_local)
-add_dependencies(site_tests programs pi)
+  LINKS braid_client braid_local)
+add_executable(impostor_tests site/impostor_test.cpp)
+target_link_libraries(impostor_tests PRIVATE test_support GTest::gtest_main)
+target_precompile_headers(impostor_tests REUSE_FROM test_support)
+add_dependencies(site_tests programs pi impostor_tests)
 
 # These measure the processor, so nothing may run beside them.
 braid_tests(probe_tests SOURCES site/probe_test.cpp PROPERTIES RUN_SERIAL TRUE)

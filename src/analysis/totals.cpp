@@ -1,6 +1,7 @@
 #include "analysis/totals.hpp"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <map>
 
@@ -20,11 +21,13 @@ std::vector<UsageTotal> total_usage(const std::vector<std::filesystem::path>& fi
     total.cpu_seconds += row.cpu_seconds;
   };
   for (const auto& file : files) {
-    open_file(file, O_RDONLY);  // for a plainer message than HDF5's
+    if (file != "-") open_file(file, O_RDONLY);  // for a plainer message than HDF5's
     try {
       read_table<JobRow>(
-          open_usage_file(file), add,
-          {"account", "cluster", "core_seconds", "standard_core_seconds", "cpu_seconds"});
+          file == "-"
+              ? of_known_format(Hdf5File::open_image(read_all(STDIN_FILENO, 4 * gibibyte, "it")))
+              : open_usage_file(file),
+          add, {"account", "cluster", "core_seconds", "standard_core_seconds", "cpu_seconds"});
     } catch (const Failure& failure) {
       fail("cannot use {} ({}); give a whole usage.h5 from a run directory", file.string(),
            failure.what());

@@ -19,7 +19,7 @@ BOOST_DESCRIBE_STRUCT(UsageTotal, (),
                       (account, cluster, attempts, core_seconds, standard_core_seconds,
                        cpu_seconds))
 
-/// Sums /jobs of all the files. A failure names the file.
+/// Sums /jobs of all the files, of which "-" is standard input. A failure names the file.
 std::vector<UsageTotal> total_usage(const std::vector<std::filesystem::path>& files);
 
 }  // namespace braid

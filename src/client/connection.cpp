@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include <thread>
 
@@ -34,8 +35,10 @@ std::optional<Connection> Connection::try_open(const RunDirectory& directory, Du
 
 Connection::Found Connection::look() {
   const auto endpoint = directory_.endpoint();
-  door_ = endpoint ? endpoint->door : directory_.door();
-  socket_ = endpoint ? connect_to(endpoint->socket) : Descriptor();
+  door_ = endpoint ? endpoint->door : directory_.door(true);
+  if (!endpoint && !connect_to(door_)) door_ = directory_.door(false);
+  socket_ = endpoint ? connect_to(endpoint->socket, is_shared() ? endpoint->owner : ::geteuid())
+                     : Descriptor();
   relayed_ = !socket_;
   if (socket_) return Found::Root;
 

@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "common/os/socket.hpp"
 #include "common/protocol/client.hpp"
 #include "common/site/run_directory.hpp"
 
@@ -36,6 +37,8 @@ class Connection {
 
   /// The socket of a keeper on this host, for calls.
   [[nodiscard]] const std::string& door() const { return door_; }
+
+  [[nodiscard]] bool is_shared() const { return is_shared_socket(door_); }
 
   /// Whether the root is on another host.
   [[nodiscard]] bool is_relayed() const { return relayed_; }

@@ -1,6 +1,9 @@
 // What a node is sent to run a task.
 #pragma once
 
+#include <list>
+
+#include "common/trust/signature.hpp"
 #include "global/store/store.hpp"
 
 namespace braid {
@@ -18,12 +21,15 @@ class Payloads {
     JobId job{};
     std::int64_t amendments = 0;
     Submission submission;
-    std::string encoded;
-    std::vector<std::string> lines;
+    std::string bytes;  ///< The submission encoded, or the file that `lines` point into.
+    std::vector<CommandLine> lines;
+    std::optional<LineTree> tree;
   };
 
+  Loaded& load(JobId job);
+
   Store& store_;
-  std::deque<Loaded> loaded_;
+  std::list<Loaded> loaded_;
 };
 
 }  // namespace braid

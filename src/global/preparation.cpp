@@ -1,11 +1,13 @@
 #include "global/preparation.hpp"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "common/base/failure.hpp"
 #include "common/base/text.hpp"
 #include "common/hpl/input.hpp"
 #include "common/site/slurm_allocation.hpp"
+#include "global/service/known_users.hpp"
 #include "global/store/headroom.hpp"
 
 namespace braid {
@@ -79,6 +81,11 @@ Preparation::Preparation(const RootOptions& options, const std::optional<Brief>&
   }
   if (const auto end = allocation_end()) site.end = *end - allocation_margin;
   problem = probe_problem(site);
+  if (site.sharing && ::geteuid() == 0)
+    fail(
+        "a shared site's ranks must not run as root; start it as a user of its own, as "
+        "braid.service does");
+  operators_of(site);
   if (!brief) layout = lay_out(site, ranks, Matching::ByHostName);
 
   directory.create();
@@ -87,6 +94,7 @@ Preparation::Preparation(const RootOptions& options, const std::optional<Brief>&
   check_database_is_there(directory);
   Headroom(directory.path()).has_room();
   store.emplace(directory.database(), host_name(), is_first);
+  store->set_shared(site.sharing.has_value());
 
   const auto known = store->hosts();
   if (brief) {

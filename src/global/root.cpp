@@ -98,6 +98,7 @@ class Root {
     if (overseer_.wants_a_stop()) begin_stop(true);
     state_.is_supervised = overseer_.is_there();
     state_.headroom.has_room();
+    state_.store.forget_environments(wall_time() - state_.site.keep_environment);
   }
 
   void pass() {
@@ -140,8 +141,8 @@ class Root {
     }
     phase_ = Phase::Serving;
     const auto announce = [this, count = std::ssize(nodes)] {
-      state_.directory.announce(
-          {host_name(), service_.clients().socket_name(), state_.directory.door()});
+      state_.directory.announce({host_name(), service_.clients().socket_name(),
+                                 state_.directory.door(state_.site.sharing.has_value())});
       station_.tell(RootListens{service_.clients().socket_name()});
       announced_ = true;
       vigil_.note_serving();
@@ -250,9 +251,10 @@ int run_root(World& world, const Hardware& hardware, const RootOptions& options)
     return 1;
   }
 
-  const auto plan = world.share(Plan{prepared->layout, prepared->site_id(),
-                                     prepared->directory.door(), prepared->store->epoch()},
-                                prepared->ranks);
+  const auto plan = world.share(
+      Plan{prepared->layout, prepared->site_id(),
+           prepared->directory.door(prepared->site.sharing.has_value()), prepared->store->epoch()},
+      prepared->ranks);
   Reactor reactor;
   const auto link = world.split(*plan, reactor);
   try {

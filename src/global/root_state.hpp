@@ -8,6 +8,7 @@
 #include "global/core/closures.hpp"
 #include "global/core/dependencies.hpp"
 #include "global/core/forecast.hpp"
+#include "global/service/known_users.hpp"
 #include "global/store/headroom.hpp"
 #include "global/store/store.hpp"
 
@@ -39,6 +40,7 @@ struct RootState {
   Store& store;
   Headroom headroom{directory.path()};
   Site site;
+  std::optional<gid_t> operators = operators_of(site);
   std::vector<RankReport> ranks;
   Scheduler scheduler;
   Closures closures;

@@ -15,11 +15,13 @@ braid_library(braid_local
   PRIVATE_LINKS braid_probe PkgConfig::hwloc)
 
 braid_library(braid_keeper
-  SOURCES keeper/cgroup.cpp keeper/hooks.cpp keeper/job_start.cpp keeper/keeper.cpp
-          keeper/grants.cpp keeper/meter.cpp keeper/processes.cpp keeper/shepherd.cpp
-          keeper/stage.cpp keeper/step_start.cpp keeper/switchboard.cpp keeper/watch.cpp
-          keeper/workspace.cpp
-  LINKS braid_common braid_local_core)
+  SOURCES keeper/cgroup.cpp keeper/flock.cpp keeper/hooks.cpp keeper/job_start.cpp keeper/keeper.cpp
+          keeper/grants.cpp keeper/meter.cpp keeper/premises.cpp keeper/processes.cpp keeper/results.cpp
+          keeper/shepherd.cpp
+          keeper/stage.cpp keeper/step_start.cpp keeper/switchboard.cpp keeper/user_process.cpp
+          keeper/warrant.cpp keeper/watch.cpp keeper/workspace.cpp
+  LINKS braid_common braid_local_core
+  PRIVATE_LINKS PkgConfig::pam)
 braid_program(braid-keeper libexec/braid SOURCES keeper/main.cpp LINKS braid_keeper)
 
 braid_program(braid-step libexec/braid

@@ -68,6 +68,7 @@ TEST(OutputPath, FillsInPatterns) {
   const auto path = [&] { return output_paths(spec, "u", {JobId{7}, 3}, "n1").output; };
   EXPECT_EQ(path(), "/w/braid-7.out");
   spec.output = "logs/%x-%4j-%u@%N%%%q%";
+  fill_in_name(spec);
   EXPECT_EQ(path(), "/w/logs/.._a-0007-u@n1%%q%");
   spec.array = "1-5";
   spec.output = "/abs/%A.%2a.%j";

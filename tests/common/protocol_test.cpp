@@ -1,6 +1,8 @@
+#include "common/base/text.hpp"
 #include "common/os/socket.hpp"
 #include "common/protocol/client.hpp"
-#include "common/protocol/codec.hpp"
+#include "common/protocol/cluster.hpp"
+#include "common/protocol/serialization.hpp"
 #include "support/scratch_folder.hpp"
 
 namespace braid {
@@ -31,6 +33,45 @@ TEST(Codec, RefusesAMessageOfTheWrongLength) {
     EXPECT_ANY_THROW(decode<Asked>(whole.substr(0, size)));
   EXPECT_ANY_THROW(decode<Asked>(whole + "x"));
   EXPECT_ANY_THROW(decode<Asked>(std::string("\0\0\0\0\0\xFF\xFF\xFF\xFF", 9)));
+}
+
+struct Earlier {
+  struct Part {
+    int count = 0;
+  };
+  std::vector<Part> parts;
+  std::variant<int> choice;
+};
+
+struct Later {
+  struct Part {
+    int count = 0;
+    std::string added = "usual";
+  };
+  std::vector<Part> parts;
+  std::variant<int, Part> choice;
+  std::optional<Part> added;
+};
+
+TEST(Codec, CarriesMessagesBetweenVersionsThatAddOnlyAtTheEnds) {
+  const auto newer = decode<Later>(encode(Earlier{{{1}, {2}}, 3}));
+  EXPECT_EQ(newer.parts.at(1).count, 2);
+  EXPECT_EQ(newer.parts.at(1).added, "usual");
+  EXPECT_EQ(std::get<int>(newer.choice), 3);
+  const auto older = decode<Earlier>(encode(Later{{{1, "a"}, {2, "b"}}, 3, Later::Part{}}));
+  EXPECT_EQ(older.parts.at(1).count, 2);
+  EXPECT_EQ(std::get<int>(older.choice), 3);
+
+  EXPECT_TRUE(dialects_agree(layout_of<Earlier>(), layout_of<Later>()));
+  EXPECT_TRUE(dialects_agree(layout_of<Later>(), layout_of<Earlier>()));
+  EXPECT_FALSE(dialects_agree(layout_of<Earlier>(), layout_of<Later::Part>()));
+  EXPECT_FALSE(dialects_agree(layout_of<Earlier>(), "braid"));
+}
+
+/// If this fails, an upgrade could no longer keep running jobs: add at the end instead.
+TEST(Codec, ThisBuildCanAdoptTheFirstReleasesKeepers) {
+  const std::string first = read_file(SOURCE_DIR "/tests/common/keeper_dialect.txt", mebibyte);
+  EXPECT_TRUE(dialects_agree(trim(first), keeper_dialect())) << keeper_dialect();
 }
 
 TEST(Frames, AreTakenOnlyWhenWhole) {

@@ -41,7 +41,7 @@ TEST_F(StoreTest, KeepsACommittedSubmissionByteForByteAndNothingElse) {
 TEST_F(StoreTest, KeepsOneCopyOfAnEnvironment) {
   reopened();
   for (int i = 0; i < 3; ++i) store_->add_job({.script = "s", .environment = "e"}, submitted);
-  EXPECT_EQ(store_->statements().one<int>("SELECT count(*) FROM blobs"), 2);
+  EXPECT_EQ(store_->statements().one<int>("SELECT count(*) FROM environments"), 1);
 }
 
 TEST_F(StoreTest, KnowsWhichTasksOfAnArrayStillWait) {

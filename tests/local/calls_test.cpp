@@ -35,7 +35,7 @@ class AnyCall : public testing::TestWithParam<int> {};
 TEST_P(AnyCall, CarriesEveryByteOnceWithinItsWindowHoweverManyWorldsEnd) {
   constexpr Bytes most_at_once = 200 * kibibyte;
   std::mt19937 random(GetParam());
-  std::array parties{Party{{"b", 1, ToFiles{}}}, Party{{"a", 0, std::nullopt}}};
+  std::array parties{Party{{"b", 1, Greeting{}}}, Party{{"a", 0, std::nullopt}}};
   for (int round = 0; round < 600; ++round) {
     const std::size_t turn = random() % 2;
     Party& one = parties.at(turn);
@@ -75,14 +75,14 @@ TEST_P(AnyCall, CarriesEveryByteOnceWithinItsWindowHoweverManyWorldsEnd) {
 INSTANTIATE_TEST_SUITE_P(Seeded, AnyCall, testing::Range(0, 8));
 
 TEST(Stream, OpensItsCallAgainOnlyForACallerThatStillWaitsToBeHeard) {
-  Stream caller("b", 1, ToFiles{});
-  EXPECT_TRUE(caller.next_packet().value().callee);
+  Stream caller("b", 1, Greeting{});
+  EXPECT_TRUE(caller.next_packet().value().greeting);
   EXPECT_FALSE(caller.next_packet());
   caller.rewind();
-  EXPECT_TRUE(caller.next_packet().value().callee);
+  EXPECT_TRUE(caller.next_packet().value().greeting);
   caller.close();
   caller.rewind();
-  EXPECT_FALSE(caller.next_packet().value().callee);
+  EXPECT_FALSE(caller.next_packet().value().greeting);
 }
 
 }  // namespace

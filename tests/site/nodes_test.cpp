@@ -142,8 +142,8 @@ hosts = ["localhost", "localhost"]
 cores = 1
 speed = 1
 env = "set -- lost; export SET_UP=$BRAID_CLUSTER"
-prolog = "echo ready $BRAID_NODENAME $MINE >$TMPDIR/note"
-epilog = "cp $TMPDIR/note $BRAID_TEST_FOLDER/after-$BRAID_NODENAME; sleep 999 &"
+prolog = "echo ready $BRAID_NODENAME $MINE >$BRAID_JOB_TMPDIR/note"
+epilog = "cp $BRAID_JOB_TMPDIR/note $BRAID_TEST_FOLDER/after-$BRAID_NODENAME; sleep 999 &"
 [[cluster]]
 name = "d"
 hosts = ["localhost"]

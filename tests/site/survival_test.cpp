@@ -1,7 +1,11 @@
 // A site that loses processes, hosts, its disk or its clock, and changes while it runs.
 #include <fmt/format.h>
 #include <gmock/gmock.h>
+#include <poll.h>
 
+#include <thread>
+
+#include "common/os/socket.hpp"
 #include "support/live_hosts.hpp"
 
 namespace braid {
@@ -75,6 +79,29 @@ TEST_F(Survival, AKilledKeeperLeavesNoProcessBesideTheRerunEvenIfItsShepherdDies
   sh("victims=$(ours 'braid-keeper node|--shepherd'); kill -STOP $victims; kill -9 $victims; braid "
      "wait 1");
   EXPECT_EQ(job("1")["attempts"], 2);
+}
+
+TEST_F(Survival, AResultOutlivesTheKeeperThatHeldIt) {
+  up(one_core);
+  submit("--no-requeue", fmt::format("touch begun; {}; exit 7", until_go));
+  ASSERT_TRUE(appears("begun"));
+  ok("braid down --keep-jobs; touch go");
+  ASSERT_TRUE(eventually([&] { return !ok("find tmp -name 'braid-keeper*' -size +0").empty(); }));
+  sh("kill -9 $(ours 'braid-keeper node'); braid up");
+  EXPECT_EQ(ended("1")["exit_code"], 7);
+}
+
+TEST_F(Survival, AKeeperOfAVersionThatCannotBeAdoptedIsNamedAndLeftAlone) {
+  up(one_core);
+  const std::string name = sh("ps -o args= -p $(ours 'braid-keeper node') | awk '{print $NF}'");
+  ok("braid down");
+  const Descriptor listener = listen_on(name);
+  const std::jthread keeper([&] {
+    pollfd called{listener.get(), POLLIN, 0};
+    ::poll(&called, 1, 60'000);
+    send_frame(accept_on(listener.get()).get(), "(8)");
+  });
+  EXPECT_THAT(refusal("braid up"), HasSubstr("node tiny-1 still has jobs of a version of Braid"));
 }
 
 TEST_F(Survival, WithNoRootJobsFreezeWithTheirLimitsUnlessTheyCannotBeRerunOrWereKept) {
@@ -198,6 +225,22 @@ on n2 'braid up --take-over >/dev/null; touch go; braid wait 1; braid down >/dev
 braid up >/dev/null)"),
       ContainsRegex(
           "already running.*\n.*started on host head, and not stopped.*--take-over\n1 n1$"));
+}
+
+TEST_F(HostFailures, AHostWithAnotherVersionIsNamed) {
+  ok("sed s/braid-ranks-/older-ranks-/ " BUILD_DIR "/bin/braidd >older; chmod +x older");
+  EXPECT_THAT(on_head("braid up -c ../braid.toml 2>&1 || true",
+                      "[ $host != n2 ] || mount --bind older " BUILD_DIR "/bin/braidd"),
+              HasSubstr("host n2 has another version of Braid"));
+}
+
+TEST_F(HostFailures, AFrameThatIsChangedOnTheWayIsDroppedAndItsJobStillRunsOnce) {
+  EXPECT_EQ(on_pair(R"(braid up -c ../braid.toml >/dev/null
+on n1 "nft 'add table inet cut; add chain inet cut in { type filter hook input priority 0; }; add rule inet cut in meta l4proto tcp meta length > 2500 @th,16000,32 set 0x58585858'"
+braid submit -o out -- sh -c 'echo $0 | tr -s a' $(printf %05000d 0 | tr 0 a)
+eventually grep -q 'n1 is dropping frames' ../run/braid.log; mend n1; braid wait 1; cat out
+eventually is n1 idle)"),
+            "1\na");
 }
 
 TEST_F(HostFailures, AFullDiskRefusesNewJobsAndLosesNoOldOnes) {

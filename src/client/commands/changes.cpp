@@ -32,7 +32,8 @@ int update(Invocation& call) {
     // These were settled at submission, or would lose the job's earlier output.
     std::erase_if(options, [](const Option& option) {
       return std::ranges::count(
-                 std::array<std::string_view, 4>{"export", "chdir", "output", "error"},
+                 std::array<std::string_view, 7>{"export", "chdir", "output", "error", "stage",
+                                                 "stage-in", "stage-out"},
                  option.name) > 0;
     });
     for (Option& option : options) {

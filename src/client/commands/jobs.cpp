@@ -47,8 +47,8 @@ int why(Invocation& call) {
 
 int wait(Invocation& call) {
   WaitForJobs request;
-  request.jobs = call.parse_jobs(
-      {flag_option("all", 'a', "wait until the queue is empty", request.all)}, 0, SIZE_MAX);
+  request.jobs = call.parse_jobs({flag_option("all", 'a', "wait for all your jobs", request.all)},
+                                 0, SIZE_MAX);
   if (request.all != request.jobs.empty()) call.misuse("give either job ids or --all");
   const auto failures = wait_with_progress(call, request);
   for (const JobView& job : failures) fmt::print(stderr, "braid: {}\n", verdict_on(job));

@@ -7,6 +7,8 @@
 #include "client/submit/survey.hpp"
 #include "common/base/failure.hpp"
 #include "common/base/text.hpp"
+#include "common/job/command_lines.hpp"
+#include "common/job/limits.hpp"
 #include "common/job/task_set.hpp"
 
 namespace braid::commands {
@@ -33,19 +35,12 @@ std::string read_lines(const std::string& file, JobSpec& spec) {
   std::string bytes = read_input(file, max_lines_size, "the lines");
   std::string text = at_place(file, [&] { return plain_text(std::move(bytes)); });
   std::vector<int> numbers;
-  int number = 0;
-  for (const std::string& line : split(text, '\n')) {
-    ++number;
-    if (!trim(line).empty() && !trim(line).starts_with('#')) numbers.push_back(number);
-  }
-  if (numbers.empty()) fail("{} has no command in it; write one on each line", file);
-  if (numbers.size() > TaskSet::max_tasks)
-    fail("{} has over {} commands; split it", file, TaskSet::max_tasks);
-  TaskSet tasks = TaskSet::from_ascending(numbers);
-  if (!spec.array.empty()) tasks = tasks.extract(TaskSet::parse(spec.array));
-  if (tasks.empty())
+  for (const CommandLine& line : command_lines(text, spec.array)) numbers.push_back(line.number);
+  if (numbers.empty() && spec.array.empty())
+    fail("{} has no command in it; write one on each line", file);
+  if (numbers.empty())
     fail("no line of {} in the range {} has a command; widen -a", file, spec.array);
-  spec.array = tasks.text();
+  spec.array = TaskSet::from_ascending(numbers).text();
   spec.each_line = true;
   return text;
 }
@@ -81,7 +76,7 @@ int submit(Invocation& call) {
 
   std::string script;
   if (wrap) {
-    command = {"/bin/sh", "-c", *wrap};
+    command = shell_command(*wrap);
   } else if (!lines_file.empty()) {
     command = {lines_file};
     script = read_lines(lines_file, draft.spec);

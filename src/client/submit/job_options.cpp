@@ -3,14 +3,13 @@
 #include "client/invocation.hpp"
 #include "common/base/failure.hpp"
 #include "common/base/text.hpp"
+#include "common/job/limits.hpp"
 #include "common/job/task_set.hpp"
 
 namespace braid {
 namespace {
 
 using Text = const std::string&;
-
-constexpr int most_cores = 1'000'000;
 
 int parse_positive(Text text) { return parse_count(text, 1, most_cores); }
 

@@ -7,6 +7,7 @@
 
 #include "common/base/failure.hpp"
 #include "common/base/text.hpp"
+#include "common/job/output_path.hpp"
 #include "common/os/process.hpp"
 
 namespace braid {
@@ -59,6 +60,7 @@ Submission submission_from_here(JobSpec spec, std::string script, std::string_vi
     spec.directory =
         spec.directory.empty() ? working_directory() : working_directory() / spec.directory;
   }
+  fill_in_name(spec);
   check_inputs(spec);
   spec.umask = static_cast<int>(::umask(0));
   ::umask(spec.umask);

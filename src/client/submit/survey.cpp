@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "common/base/cleanup.hpp"
 #include "common/protocol/files.hpp"
 
 namespace braid {
@@ -31,8 +32,7 @@ Visibility survey(const Connection& root, const std::string& directory, const Un
   const std::string marker = directory + "/" + look.marker;
   if (!Descriptor(::open(marker.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)))
     look.marker.clear();
-  const auto remove = [](const std::string* file) { ::unlink(file->c_str()); };
-  const std::unique_ptr<const std::string, decltype(remove)> removal(&marker);
+  const Cleanup removal([&] { ::unlink(marker.c_str()); });
 
   std::vector<std::optional<FileCall>> calls;
   for (const auto& [cluster, node] : plan.lookouts) {

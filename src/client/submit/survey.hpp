@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/connection.hpp"
+#include "common/trust/signature.hpp"
 
 namespace braid {
 
@@ -23,6 +24,7 @@ typename Request::Reply ask_surveyed(Connection& root, Request& request, JobSpec
 }
 
 inline JobId submit_job(Connection& root, Submission submission) {
+  if (root.is_shared()) sign(submission);
   SubmitJob request{std::move(submission)};
   return ask_surveyed(root, request, request.submission.spec);
 }

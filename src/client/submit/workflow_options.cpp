@@ -7,6 +7,7 @@
 #include "common/base/failure.hpp"
 #include "common/base/text.hpp"
 #include "common/job/dependency.hpp"
+#include "common/job/limits.hpp"
 #include "common/os/process.hpp"
 #include "common/site/hosts.hpp"
 
@@ -32,7 +33,8 @@ Warning parse_warning(Text text) {
   const auto at = spelt.find('@');
   warning.signal = parse_signal(spelt.substr(0, at));
   if (at != std::string::npos)
-    warning.before = std::chrono::seconds{parse_count(spelt.substr(at + 1), 0, 65535)};
+    warning.before =
+        std::chrono::seconds{parse_count(spelt.substr(at + 1), 0, longest_warning_seconds)};
   return warning;
 }
 

@@ -10,6 +10,7 @@
 #include "common/site/layout.hpp"
 #include "common/site/mpi_environment.hpp"
 #include "common/site/slurm_allocation.hpp"
+#include "common/trust/digest.hpp"
 
 namespace braid {
 namespace {
@@ -67,7 +68,8 @@ Command launcher_for(const std::vector<std::string>& by_rank, const RunDirectory
   };
   if (!others.empty()) {
     write_file(directory.host_file(), join(by_rank, "\n") + "\n");
-    add({"--hostfile", directory.host_file(), "--map-by", "seq"});
+    add({"--hostfile", directory.host_file(), "--map-by", "seq", "-x", world_key_variable});
+    command.environment.set(world_key_variable, new_key());
   }
   add({installed("bin/braidd"), "--dir", directory.path(), "--supervisor", supervisor_socket});
   return command;

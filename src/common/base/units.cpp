@@ -11,7 +11,6 @@ namespace braid {
 namespace {
 
 constexpr double day_seconds = 86400;
-constexpr double longest_seconds = 3650 * day_seconds;
 constexpr std::string_view size_letters = "kmgtp";
 
 /// Takes a leading decimal number, and the blanks after it, off `text`.
@@ -60,7 +59,8 @@ std::optional<Duration> parse_duration(std::string_view text) {
   const bool suffixed = !spelt.empty() && spelt.back() > '9';
   const auto seconds = suffixed ? suffixed_seconds(spelt) : clock_seconds(spelt);
   if (!seconds) fail("'{}' is not a time; write 90s, 30m, 2h, 7d, H:M:S or D-H:M:S", text);
-  if (*seconds > longest_seconds) fail("'{}' is over ten years; write a shorter time", text);
+  if (*seconds > to_seconds(longest_duration))
+    fail("'{}' is over ten years; write a shorter time", text);
   if (*seconds == 0) return std::nullopt;
   return std::max(from_seconds(*seconds), Duration{1});
 }
@@ -75,7 +75,7 @@ Bytes parse_size(std::string_view text) {
     fail("'{}' is not a size; write 512M, 1.5G or 2T", text);
   }
   const double bytes = *value * std::pow(1024.0, static_cast<double>(power + 1));
-  if (bytes > 0x1p50) fail("'{}' is over 1P; write a smaller size", text);
+  if (bytes > max_size) fail("'{}' is over 1P; write a smaller size", text);
   return static_cast<Bytes>(std::ceil(bytes));
 }
 

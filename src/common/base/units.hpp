@@ -17,6 +17,8 @@ inline constexpr Time never = Time::max();
 inline constexpr Bytes kibibyte = 1024;
 inline constexpr Bytes mebibyte = 1024 * kibibyte;
 inline constexpr Bytes gibibyte = 1024 * mebibyte;
+inline constexpr Bytes max_size = gibibyte * mebibyte;
+inline constexpr Duration longest_duration = std::chrono::days{3650};
 
 /// What one standard core delivers on HPL. A node's speed is its standard cores per core.
 inline constexpr double standard_core_gflops = 10;

@@ -4,6 +4,7 @@
 
 #include "common/base/failure.hpp"
 #include "common/base/text.hpp"
+#include "common/job/limits.hpp"
 
 namespace braid {
 namespace {
@@ -51,6 +52,8 @@ Dependency parse_dependency(std::string_view text) {
     for (std::size_t i = 1; i < words.size(); ++i)
       dependency.conditions.push_back(condition_on(kind, words[i]));
   }
+  if (dependency.conditions.size() > most_named_jobs)
+    fail("a dependency names at most {} jobs; depend on an array instead", most_named_jobs);
   return dependency;
 }
 

@@ -127,12 +127,13 @@ struct JobSpec {
   bool any_namesake = false;  ///< The directory was named in full, and so may be a cluster's own.
   bool terminal = false;      ///< Its `braid run` runs a shell, which leaves the cores to steps.
   std::vector<std::string> notes;  ///< Options that are recorded and change nothing.
+  bool held_by_operator = false;   ///< Then only an operator can release it.
 };
 BOOST_DESCRIBE_STRUCT(JobSpec, (),
                       (name, account, request, clusters, array, throttle, requeue, preemptible,
                        constraint, nodelist, exclude, dependency, begin, held, warning, mail,
                        each_line, origin, caller, terminal, directory, any_namesake, visibility,
-                       staging, command, output, error, umask, notes))
+                       staging, command, output, error, umask, notes, held_by_operator))
 
 /// All that a node needs to run a job.
 struct Submission {
@@ -140,11 +141,9 @@ struct Submission {
   std::string user;         ///< Set by the root, from the connection.
   std::string script;       ///< Empty when the job is a command.
   std::string environment;  ///< NAME=value entries, each ended by a NUL.
+  std::string signature;    ///< On a shared site, its owner's credential for its digest.
+  std::string line_proof;   ///< There too, what ties an --each-line task's command to that digest.
 };
-
-inline constexpr Bytes max_script_size = 4 * mebibyte;
-inline constexpr Bytes max_lines_size = 12 * mebibyte;  ///< Of the file that --each-line reads.
-inline constexpr std::size_t max_name_size = 256;
 
 /// A job, or some tasks of an array: "12", "12_3", "12_[3-9]".
 struct JobRef {

@@ -8,6 +8,7 @@
 #include <map>
 
 #include "common/base/failure.hpp"
+#include "common/os/process.hpp"
 #include "common/os/socket.hpp"
 
 namespace braid {
@@ -59,8 +60,12 @@ Doorbell Doorbell::open(bool one_machine) {
 }
 
 struct Link::Ring {
-  Ring(boost::mpi::communicator ranks, std::vector<RankAddress> doorbells)
-      : communicator(std::move(ranks)), addresses(std::move(doorbells)) {
+  Ring(boost::mpi::communicator ranks, std::vector<RankAddress> doorbells, Seals& own_seals,
+       Circle circle)
+      : communicator(std::move(ranks)),
+        addresses(std::move(doorbells)),
+        seals(own_seals),
+        line(static_cast<int>(circle)) {
     listen();
   }
   ~Ring() {
@@ -77,9 +82,17 @@ struct Link::Ring {
 
   void receive() {
     while (const auto status = receiving.test()) {
-      std::string& stream = incoming[status->source()];
-      stream.append(frame.data(), status->count<char>().value_or(0));
+      const auto bytes =
+          seals.open(addresses.at(status->source()).rank, line,
+                     {frame.data(), static_cast<std::size_t>(status->count<char>().value_or(0))});
       listen();
+      if (!bytes) {
+        if (!std::exchange(has_warned, true))
+          log_line(fmt::format("{} is dropping frames that are not sealed with the site's key",
+                               host_name()));
+        continue;
+      }
+      std::string& stream = incoming[status->source()].append(*bytes);
       std::string_view rest = stream;
       while (const auto message = take_frame(rest, std::numeric_limits<FrameSize>::max())) {
         handler(status->source(), *message);
@@ -94,9 +107,10 @@ struct Link::Ring {
       if (!out.in_flight.empty() && out.in_flight.front().request.test()) {
         out.in_flight.pop_front();
       } else if (out.framed < out.queued.size() && out.in_flight.size() < most_frames_in_flight) {
+        const auto plain = std::string_view(out.queued).substr(out.framed, frame_size - seal_size);
         auto& [bytes, request] =
-            out.in_flight.emplace_back(out.queued.substr(out.framed, frame_size));
-        out.framed += bytes.size();
+            out.in_flight.emplace_back(seals.seal(addresses.at(rank).rank, line, plain));
+        out.framed += plain.size();
         request = communicator.isend(rank, 0, bytes.data(), static_cast<int>(bytes.size()));
       } else {
         return moved;
@@ -128,6 +142,9 @@ struct Link::Ring {
 
   boost::mpi::communicator communicator;
   std::vector<RankAddress> addresses;
+  Seals& seals;
+  int line;
+  bool has_warned = false;
   std::map<int, sockaddr_in> resolved;
   Handler handler;
   std::array<char, frame_size> frame{};
@@ -136,8 +153,9 @@ struct Link::Ring {
   std::map<int, Outgoing> outgoing;
 };
 
-Link::Link(Reactor& reactor, Doorbell doorbell)
+Link::Link(Reactor& reactor, Doorbell doorbell, Seals seals)
     : doorbell_(doorbell.socket.get()),
+      seals_(std::move(seals)),
       poll_timer_(reactor,
                   [this] {
                     poll_delay_ = std::min(2 * poll_delay_, idle_poll);
@@ -159,7 +177,7 @@ Link::~Link() = default;
 void Link::join(Circle circle, const boost::mpi::communicator& communicator,
                 std::vector<RankAddress> addresses) {
   rings_.at(static_cast<std::size_t>(circle)) =
-      std::make_unique<Ring>(communicator, std::move(addresses));
+      std::make_unique<Ring>(communicator, std::move(addresses), seals_, circle);
 }
 
 void Link::on_message(Circle circle, Handler handler) {

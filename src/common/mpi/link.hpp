@@ -10,6 +10,7 @@
 #include <functional>
 #include <memory>
 
+#include "common/mpi/seals.hpp"
 #include "common/os/reactor.hpp"
 
 namespace boost::mpi {
@@ -29,6 +30,7 @@ struct Doorbell {
 struct RankAddress {
   std::string host;
   int port = 0;
+  int rank = 0;  ///< In the world.
 };
 
 /// The communicators that a rank may be in.
@@ -45,7 +47,7 @@ class Link {
   /// MPI sends a frame of this size at once, without waiting for the receiver.
   static constexpr Bytes frame_size = 62 * kibibyte;
 
-  Link(Reactor& reactor, Doorbell doorbell);
+  Link(Reactor& reactor, Doorbell doorbell, Seals seals);
   ~Link();
   Link(const Link&) = delete;
   Link& operator=(const Link&) = delete;
@@ -70,6 +72,7 @@ class Link {
   void poll_soon();
 
   int doorbell_;
+  Seals seals_;
   Timer poll_timer_;
   Duration poll_delay_;
   std::array<std::unique_ptr<Ring>, 3> rings_;

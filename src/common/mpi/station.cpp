@@ -10,19 +10,20 @@ namespace {
 
 bool takes_only_calls(const Post& post) { return !post.runs_jobs && !post.is_absent; }
 
-/// A new keeper is handed a socket that already listens. A keeper first says its dialect.
-Descriptor reach_keeper(const std::string& site_id, const std::string& station) {
-  const std::string name = socket_name("braid-keeper-" + site_id, station);
-  if (Descriptor kept = connect_to(name)) {
-    const auto dialect = receive_frame(kept.get());
-    if (dialect == keeper_dialect()) return kept;
-    if (dialect)
-      fail(
-          "{} still has jobs of a version of Braid that this one cannot adopt; run that version "
-          "until they end",
-          station);
+/// The host's own service starts it, as root, and gives it this connection.
+Descriptor start_shared_keeper(const std::string& name) {
+  Descriptor keeper = connect_to(shared_socket("keepers"));
+  if (!keeper || !send_frame(keeper.get(), name) || !receive_frame(keeper.get())) {
+    fail(
+        "host {} gave this shared site no keeper; run systemctl enable --now braid-keeper.socket "
+        "there, and see its journal",
+        host_name());
   }
+  return keeper;
+}
 
+/// It is handed a socket that already listens.
+Descriptor start_own_keeper(const std::string& name, const std::string& station) {
   Descriptor listener = listen_on(name);
   Descriptor connection = connect_to(name);
   spawn({.arguments = {installed("libexec/braid/braid-keeper"), station, name},
@@ -30,8 +31,25 @@ Descriptor reach_keeper(const std::string& site_id, const std::string& station) 
          .descriptors = {-1, -1, -1, listener.get()},
          .new_session = true});
   listener = {};
-  receive_frame(connection.get());  // its dialect, which is this build's
+  receive_frame(connection.get());
   return connection;
+}
+
+/// A keeper first says its dialect.
+Descriptor reach_keeper(const Plan& plan, const std::string& station) {
+  const bool is_shared = is_shared_socket(plan.door);
+  std::string name = socket_name("braid-keeper-" + plan.site_id, station);
+  if (is_shared) name = shared_socket(name);
+  if (Descriptor kept = connect_to(name)) {
+    const auto dialect = receive_frame(kept.get());
+    if (dialect && dialects_agree(*dialect, keeper_dialect())) return kept;
+    if (dialect)
+      fail(
+          "{} still has jobs of a version of Braid that this one cannot adopt; run that version "
+          "until they end",
+          station);
+  }
+  return is_shared ? start_shared_keeper(name) : start_own_keeper(name, station);
 }
 
 }  // namespace
@@ -51,7 +69,7 @@ Station::Station(Reactor& reactor, Link& link, const Plan& plan, int rank,
       rank_(rank),
       on_report_(std::move(on_report)),
       keeper_(
-          reactor, reach_keeper(plan.site_id, plan.posts[rank].station), max_keeper_frame,
+          reactor, reach_keeper(plan, plan.posts[rank].station), max_keeper_frame,
           [this](std::string_view frame) { hear(frame); },
           [this] {
             if (!stopping_) fail("the keeper of {} has gone", plan_.posts[rank_].station);
@@ -113,7 +131,7 @@ void Station::route(const Packet& packet, std::string_view encoded) {
     if (packet.end != Packet::End::Gone) tell(rejection_of(packet, "it is not part of the site"));
   } else if (plan_.posts[found->second].is_absent) {
     // A call that has begun goes on when the host is back.
-    if (packet.callee) tell(rejection_of(packet, "its host is down"));
+    if (packet.greeting) tell(rejection_of(packet, "its host is down"));
   } else if (found->second == rank_) {
     keeper_.send(encoded);
   } else {

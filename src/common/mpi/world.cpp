@@ -4,7 +4,6 @@
 
 #include <boost/mpi/communicator.hpp>
 #include <boost/mpi/environment.hpp>
-#include <boost/serialization/string.hpp>
 #include <future>
 #include <set>
 #include <thread>
@@ -14,6 +13,7 @@
 #include "common/os/process.hpp"
 #include "common/protocol/cluster.hpp"
 #include "common/protocol/serialization.hpp"
+#include "common/site/mpi_environment.hpp"
 
 namespace braid {
 
@@ -69,32 +69,90 @@ bool choose_transport() {
   return all_ranks_are_here();
 }
 
-// Until every pair of hosts is known to connect, a rank speaks to the root alone, and speaks first.
-// A collective would pass messages between any two, and could hang.
+/// The launcher hands it to every rank: `braid up`'s, or the secret that Open MPI 4 makes for each
+/// world. Ranks on one machine speak through memory that only their user can reach, and need none.
+std::string world_key(bool one_machine) {
+  const auto given = variable(world_key_variable);
+  const auto launchers = variable("OMPI_MCA_orte_precondition_transports");
+  ::unsetenv(world_key_variable);
+  if (one_machine) return {};
+  if (!given && !launchers)
+    fail("the ranks need a secret; add -x {}=$(uuidgen) to mpirun, or use braid up",
+         world_key_variable);
+  return digest_of(
+      {given.value_or(""), launchers.value_or(""), variable("PMIX_NAMESPACE").value_or("")});
+}
 
-template <class Value>
-std::vector<Value> to_root(const boost::mpi::communicator& world, const Value& own) {
-  if (world.rank() != 0) {
-    world.send(0, 0, own);
-    return {};
+/// The messages that form the world. Until every pair of hosts is known to connect, a rank speaks
+/// to the root alone, and speaks first. A collective would pass messages between any two, and could
+/// hang.
+struct Assembly {
+  static constexpr int line = -1;
+
+  void send(int rank, std::string_view bytes) const {
+    world.send(rank, 0, bytes.data(), static_cast<int>(bytes.size()));
   }
-  std::vector<Value> all(world.size(), own);
-  for (int rank = 1; rank < world.size(); ++rank) world.recv(rank, 0, all[rank] = {});
-  return all;
-}
 
-template <class Value>
-void from_root(const boost::mpi::communicator& world, Value& value) {
-  if (world.rank() != 0) world.recv(0, 0, value = {});
-  for (int rank = 1; world.rank() == 0 && rank < world.size(); ++rank) world.send(rank, 0, value);
-}
+  [[nodiscard]] std::string receive(int rank) const {
+    std::string bytes(world.probe(rank, 0).count<char>().value_or(0), '\0');
+    world.recv(rank, 0, bytes.data(), static_cast<int>(bytes.size()));
+    return bytes;
+  }
+
+  template <class Value>
+  Value open(int rank) {
+    const auto bytes = seals.open(rank, line, receive(rank));
+    if (!bytes) {
+      fail("rank {} does not have this world's secret; if {} is set, pass it on with mpirun -x",
+           rank, world_key_variable);
+    }
+    return decode<Value>(*bytes);
+  }
+
+  template <class Value>
+  std::vector<Value> to_root(const Value& own) {
+    if (world.rank() != 0) {
+      send(0, seals.seal(0, line, encode(own)));
+      return {};
+    }
+    std::vector<Value> all{own};
+    for (int rank = 1; rank < world.size(); ++rank) all.push_back(open<Value>(rank));
+    return all;
+  }
+
+  template <class Value>
+  void from_root(Value& value) {
+    if (world.rank() != 0) {
+      value = open<Value>(0);
+      return;
+    }
+    const std::string bytes = encode(value);
+    for (int rank = 1; rank < world.size(); ++rank) send(rank, seals.seal(rank, line, bytes));
+  }
+
+  /// This is plain text, which every version reads alike.
+  void compare_versions() const {
+    const std::string own = rank_dialect() + " ";
+    if (world.rank() != 0) send(0, own + host_name());
+    for (int rank = 1; world.rank() == 0 && rank < world.size(); ++rank) {
+      if (const std::string theirs = receive(rank); !theirs.starts_with(own)) {
+        fail("host {} has another version of Braid; install the same one on every host",
+             split(theirs, ' ').back());
+      }
+    }
+  }
+
+  boost::mpi::communicator world;
+  Seals seals;
+};
 
 /// Each rank tries those that follow it: on most sites, all the others.
-std::vector<Unreached> try_connections(const boost::mpi::communicator& world) {
+std::vector<Unreached> try_connections(Assembly& assembly) {
+  const boost::mpi::communicator& world = assembly.world;
   constexpr int most_tried = 512;
   const auto [listener, own] = light_beacon(variable(tcp_interfaces).value_or(""));
-  Beacons all{to_root(world, own)};
-  from_root(world, all);
+  Beacons all{assembly.to_root(own)};
+  assembly.from_root(all);
 
   auto& beacons = all.by_rank;
   std::ranges::rotate(beacons, beacons.begin() + world.rank());
@@ -102,8 +160,8 @@ std::vector<Unreached> try_connections(const boost::mpi::communicator& world) {
   Unreached unreached{unreachable(beacons, own)};
   for (std::size_t& rank : unreached.ranks) rank = (rank + world.rank()) % world.size();
 
-  auto everyone = to_root(world, unreached);
-  from_root(world, unreached);  // only now may the beacons go out
+  auto everyone = assembly.to_root(unreached);
+  assembly.from_root(unreached);  // only now may the beacons go out
   return everyone;
 }
 
@@ -157,8 +215,10 @@ std::vector<Post> posts_of(const Layout& layout, const std::vector<RankReport>& 
 
 struct World::Parts {
   bool one_machine = choose_transport();
+  std::string key = world_key(one_machine);
   boost::mpi::environment environment{boost::mpi::threading::funneled, false};
   boost::mpi::communicator world;
+  Assembly assembly{world, Seals(key, world.rank())};
   Doorbell doorbell = Doorbell::open(one_machine);
   std::vector<RankAddress> addresses;
   std::vector<Unreached> unreached;
@@ -177,15 +237,9 @@ int World::rank() const { return parts_->world.rank(); }
 std::vector<RankReport> World::gather(const Hardware& hardware) {
   const RankReport own{host_name(), ::getpid(), parts_->doorbell.port, hardware};
   const auto watchdog = watchdog_for(parts_->world, parts_->one_machine);
-  // This is plain text, which every version reads alike.
-  const auto dialects = to_root(parts_->world, rank_dialect() + " " + host_name());
-  for (const std::string& each : dialects) {
-    if (each.starts_with(rank_dialect())) continue;
-    fail("host {} has another version of Braid; install the same one on every host",
-         words(each).back());
-  }
-  if (!parts_->one_machine) parts_->unreached = try_connections(parts_->world);
-  return to_root(parts_->world, own);
+  parts_->assembly.compare_versions();
+  if (!parts_->one_machine) parts_->unreached = try_connections(parts_->assembly);
+  return parts_->assembly.to_root(own);
 }
 
 std::vector<std::pair<int, std::string>> World::unreachable_ranks(
@@ -226,10 +280,10 @@ std::optional<Plan> World::share(std::optional<Plan> plan, const std::vector<Ran
     briefing.plan->one_machine = parts_->one_machine;
   }
   for (const auto& rank : ranks) {
-    briefing.addresses.push_back(
-        {parts_->one_machine ? "127.0.0.1" : rank.host, rank.doorbell_port});
+    briefing.addresses.push_back({parts_->one_machine ? "127.0.0.1" : rank.host, rank.doorbell_port,
+                                  static_cast<int>(briefing.addresses.size())});
   }
-  from_root(parts_->world, briefing);
+  parts_->assembly.from_root(briefing);
   parts_->addresses = std::move(briefing.addresses);
   return std::move(briefing.plan);
 }
@@ -251,7 +305,7 @@ std::unique_ptr<Link> World::split(const Plan& plan, Reactor& reactor) {
   const auto cluster = parts_->world.split(colour, own ? static_cast<int>(own->node) : 0);
   const auto leaders = parts_->world.split(leads ? 0 : 1, colour);
 
-  auto link = std::make_unique<Link>(reactor, std::move(parts_->doorbell));
+  auto link = std::make_unique<Link>(reactor, std::move(parts_->doorbell), parts_->assembly.seals);
   link->join(Circle::World, parts_->world, parts_->addresses);
   if (own) {
     std::vector<RankAddress> nodes;

@@ -111,6 +111,10 @@ Descriptor::~Descriptor() {
   if (fd_ >= 0) ::close(fd_);
 }
 
+bool may_access(const std::filesystem::path& path, int mode) {
+  return ::faccessat(AT_FDCWD, path.c_str(), mode, AT_EACCESS) == 0;
+}
+
 Descriptor open_file(const std::filesystem::path& path, int flags, unsigned mode) {
   Descriptor file(::open(path.c_str(), flags | O_CLOEXEC, mode));
   const bool reading = (flags & O_ACCMODE) == O_RDONLY;

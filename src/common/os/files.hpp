@@ -32,6 +32,9 @@ class Descriptor {
   int fd_ = -1;
 };
 
+/// Like access(2), but for the user that this process acts as.
+bool may_access(const std::filesystem::path& path, int mode);
+
 /// Opens with close-on-exec. A failure names the path.
 Descriptor open_file(const std::filesystem::path& path, int flags, unsigned mode = 0600);
 

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <pwd.h>
 #include <sched.h>
 #include <spawn.h>
 #include <sys/syscall.h>
@@ -35,18 +34,6 @@ std::vector<char*> pointers_to(const std::vector<std::string>& strings) {
   return pointers;
 }
 
-/// posix_spawnp would search this process's PATH, not the child's.
-std::string program_of(const Command& command) {
-  const std::string& name = command.arguments.front();
-  if (name.find('/') != std::string::npos) return name;
-  for (const auto& folder : split(command.environment.search_path(), ':')) {
-    std::string path = folder.starts_with('/') ? folder : command.directory + "/" + folder;
-    path += "/" + name;
-    if (::access(path.c_str(), X_OK) == 0 && !std::filesystem::is_directory(path)) return path;
-  }
-  fail("cannot run {}: not found on PATH", name);
-}
-
 }  // namespace
 
 Time wall_time() { return std::chrono::floor<Duration>(std::chrono::system_clock::now()); }
@@ -59,11 +46,6 @@ std::string host_name() {
   std::array<char, 256> name{};
   ::gethostname(name.data(), name.size() - 1);
   return name.data();
-}
-
-std::string user_name(uid_t uid) {
-  const passwd* entry = ::getpwuid(uid);
-  return entry != nullptr ? entry->pw_name : std::to_string(uid);
 }
 
 std::optional<std::string> variable(const char* name) {
@@ -145,6 +127,18 @@ void Environment::erase(std::string_view name) {
 
 void Environment::erase_prefixed(std::string_view prefix) {
   std::erase_if(entries_, [&](const std::string& entry) { return entry.starts_with(prefix); });
+}
+
+/// posix_spawnp would search this process's PATH, not the child's.
+std::string program_of(const Command& command) {
+  const std::string& name = command.arguments.front();
+  if (name.find('/') != std::string::npos) return name;
+  for (const auto& folder : split(command.environment.search_path(), ':')) {
+    std::string path = folder.starts_with('/') ? folder : command.directory + "/" + folder;
+    path += "/" + name;
+    if (may_access(path, X_OK) && !std::filesystem::is_directory(path)) return path;
+  }
+  fail("cannot run {}: not found on PATH", name);
 }
 
 pid_t spawn(const Command& command) {

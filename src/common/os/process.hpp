@@ -22,7 +22,6 @@ Time steady_time();
 std::string local_time(Time time);
 
 std::string host_name();
-std::string user_name(uid_t uid);
 std::optional<std::string> variable(const char* name);
 
 /// Where this host keeps scratch files: $TMPDIR, else /tmp.
@@ -68,6 +67,9 @@ struct Command {
   bool new_session = false;
   std::string terminal;  ///< Controls the new session, and stands in for /dev/null.
 };
+
+/// The path of the command's program. Fails if it is not on the command's PATH.
+std::string program_of(const Command& command);
 
 /// Starts a child with default signal handling. A failure names the program.
 pid_t spawn(const Command& command);

@@ -10,7 +10,6 @@
 #include <list>
 
 #include "common/base/failure.hpp"
-#include "common/os/socket.hpp"
 
 namespace braid {
 namespace {
@@ -94,12 +93,14 @@ void Timer::fire_within(Duration delay) {
 }
 
 struct Listener::Parts : std::enable_shared_from_this<Parts> {
-  Parts(asio::io_context& context, int fd, std::function<void(Descriptor)> handler)
-      : socket(context, fd), on_call(std::move(handler)) {}
+  Parts(asio::io_context& context, int fd, std::function<void(Descriptor)> handler,
+        Callers admitted)
+      : socket(context, fd), on_call(std::move(handler)), callers(admitted) {}
 
   void take_calls() {
-    while (socket.is_open()) {
-      Descriptor caller = accept_on(socket.native_handle());
+    constexpr int most_at_once = 64;  // so that a flood of calls holds nothing else up
+    for (int i = 0; i < most_at_once && socket.is_open(); ++i) {
+      Descriptor caller = accept_on(socket.native_handle(), callers);
       if (!caller) break;
       on_call(std::move(caller));
     }
@@ -115,11 +116,13 @@ struct Listener::Parts : std::enable_shared_from_this<Parts> {
 
   asio::posix::stream_descriptor socket;
   std::function<void(Descriptor)> on_call;
+  Callers callers;
 };
 
-Listener::Listener(Reactor& reactor, Descriptor socket, std::function<void(Descriptor)> on_call)
-    : parts_(
-          std::make_shared<Parts>(reactor.parts_->context, socket.release(), std::move(on_call))) {
+Listener::Listener(Reactor& reactor, Descriptor socket, std::function<void(Descriptor)> on_call,
+                   Callers callers)
+    : parts_(std::make_shared<Parts>(reactor.parts_->context, socket.release(), std::move(on_call),
+                                     callers)) {
   parts_->wait();
 }
 
@@ -139,7 +142,8 @@ struct Pipe::Parts : std::enable_shared_from_this<Parts> {
                              }
                              self->on_bytes({self->block.data(), size});
                              // Only a pipe that carries much is worth a large block.
-                             if (size == self->block.size()) self->block.resize(128 * kibibyte);
+                             if (size == self->block.size())
+                               self->block.resize(std::min<std::size_t>(4 * size, 128 * kibibyte));
                              self->reading = false;
                              self->read();
                            });
@@ -163,7 +167,7 @@ struct Pipe::Parts : std::enable_shared_from_this<Parts> {
   Handler on_bytes;
   Callback on_end;
   Callback on_written;
-  std::string block = std::string(16 * kibibyte, '\0');
+  std::string block = std::string(8 * kibibyte, '\0');
   std::string queued;
   std::string in_flight;
   bool reading = false;
@@ -190,6 +194,11 @@ Bytes Pipe::unwritten() const { return std::ssize(parts_->queued) + std::ssize(p
 
 void Pipe::on_written(Callback callback) { parts_->on_written = std::move(callback); }
 
+Bytes Pipe::held() const {
+  return static_cast<Bytes>(parts_->block.size() + parts_->queued.capacity() +
+                            parts_->in_flight.capacity());
+}
+
 void Pipe::pause(bool paused) {
   parts_->paused = paused;
   parts_->read();
@@ -211,12 +220,16 @@ struct Channel::Reader {
       self->on_frame(*frame);
     }
     self->incoming.erase(0, self->incoming.size() - rest.size());
+    if (self->incoming.empty() && self->incoming.capacity() > mebibyte)
+      self->incoming.shrink_to_fit();
+    if (self->on_read && self.use_count() > 1) self->on_read();
   }
 
   Bytes limit = 0;
   Handler on_frame;
   Callback on_close;
   std::string incoming;
+  Callback on_read;
 };
 
 Channel::Channel(Reactor& reactor, Descriptor socket, Bytes limit, Handler on_frame,
@@ -232,6 +245,12 @@ Channel::Channel(Reactor& reactor, Descriptor socket, const std::shared_ptr<Read
           },
           reader->on_close),
       reader_(reader) {}
+
+void Channel::on_read(Callback callback) { reader_->on_read = std::move(callback); }
+
+Bytes Channel::held_in_all() const {
+  return held() + static_cast<Bytes>(reader_->incoming.capacity());
+}
 
 void Channel::send(std::string_view frame) {
   write(frame_header(frame));

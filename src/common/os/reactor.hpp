@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "common/os/files.hpp"
+#include "common/os/socket.hpp"
 
 namespace braid {
 
@@ -57,7 +57,8 @@ class Timer {
 /// Takes the calls on a listening socket for as long as it lives.
 class Listener {
  public:
-  Listener(Reactor& reactor, Descriptor socket, std::function<void(Descriptor)> on_call);
+  Listener(Reactor& reactor, Descriptor socket, std::function<void(Descriptor)> on_call,
+           Callers callers = Callers::Own);
   ~Listener();
   Listener(const Listener&) = delete;
   Listener& operator=(const Listener&) = delete;
@@ -85,6 +86,9 @@ class Pipe {
   [[nodiscard]] Bytes unwritten() const;
   void on_written(Callback callback);
 
+  /// The memory that its buffers take.
+  [[nodiscard]] Bytes held() const;
+
   /// While it is paused it reads one more block at most.
   void pause(bool paused);
 
@@ -101,6 +105,12 @@ class Channel : public Pipe {
   Channel(Reactor& reactor, Descriptor socket, Bytes limit, Handler on_frame, Callback on_close);
 
   void send(std::string_view frame);
+
+  /// Calls back after each read that leaves the channel alive.
+  void on_read(Callback callback);
+
+  /// The memory that it takes, with a frame that has yet to end.
+  [[nodiscard]] Bytes held_in_all() const;
 
  private:
   struct Reader;

@@ -1,6 +1,7 @@
 #include "common/os/socket.hpp"
 
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -14,11 +15,12 @@
 namespace braid {
 namespace {
 
-/// Calls `bind` or `connect` for an abstract name.
+/// Calls `bind` or `connect`.
 int call_with_name(int (*call)(int, const sockaddr*, socklen_t), int socket,
                    std::string_view name) {
   sockaddr_un address{.sun_family = AF_UNIX};
-  const auto size = name.copy(&address.sun_path[1], sizeof address.sun_path - 1);
+  const auto size =
+      name.copy(&address.sun_path[is_shared_socket(name) ? 0 : 1], sizeof address.sun_path - 1);
   return call(socket, reinterpret_cast<const sockaddr*>(&address),
               static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + size));
 }
@@ -30,6 +32,19 @@ ucred peer_of(int socket) {
     fail_errno("cannot identify a socket's peer");
   }
   return peer;
+}
+
+Descriptor connect_with(int flags, std::string_view name, std::optional<uid_t> server) {
+  Descriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | flags, 0));
+  if (call_with_name(::connect, socket.get(), name) != 0) {
+    if (errno == ECONNREFUSED || errno == ENOENT) return {};
+    fail_errno(fmt::format("cannot connect to socket {}", name));
+  }
+  if (const uid_t user = peer_user(socket.get());
+      user != 0 && user != server.value_or(::geteuid())) {
+    fail("this site is run by user {}, and serves no one else; run the command as that user", user);
+  }
+  return socket;
 }
 
 bool send_exactly(int socket, std::string_view bytes) {
@@ -66,31 +81,36 @@ std::string socket_name(std::string_view prefix, std::string_view key) {
   return fmt::format("{}-{:016x}", prefix, checksum());
 }
 
-Descriptor listen_on(std::string_view name) {
+Descriptor listen_on(std::string_view name, Callers callers) {
+  const std::string path(is_shared_socket(name) ? name : "");
+  if (!path.empty() && !connect_at_once(path)) forget_socket(path);
   Descriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-  if (call_with_name(::bind, socket.get(), name) != 0 || ::listen(socket.get(), SOMAXCONN) != 0) {
-    fail_errno(fmt::format("cannot listen on socket @{}", name));
+  if (call_with_name(::bind, socket.get(), name) != 0 ||
+      (!path.empty() && ::chmod(path.c_str(), callers == Callers::Own ? 0600 : 0666) != 0) ||
+      ::listen(socket.get(), SOMAXCONN) != 0) {
+    fail_errno(fmt::format("cannot listen on socket {}", name));
   }
   return socket;
 }
 
-Descriptor accept_on(int listener) {
+void forget_socket(const std::string& name) {
+  if (is_shared_socket(name)) ::unlink(name.c_str());
+}
+
+Descriptor accept_on(int listener, Callers callers) {
   for (;;) {
     Descriptor socket(::accept4(listener, nullptr, nullptr, SOCK_CLOEXEC));
-    if (!socket || peer_of(socket.get()).uid == ::geteuid()) return socket;
+    if (!socket || callers == Callers::Anyone || peer_user(socket.get()) == ::getuid())
+      return socket;
   }
 }
 
-Descriptor connect_to(std::string_view name) {
-  Descriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  if (call_with_name(::connect, socket.get(), name) != 0) {
-    if (errno == ECONNREFUSED) return {};
-    fail_errno(fmt::format("cannot connect to socket @{}", name));
-  }
-  if (const uid_t user = peer_of(socket.get()).uid; user != ::geteuid()) {
-    fail("this site is run by user {}, and serves no one else; run the command as that user", user);
-  }
-  return socket;
+Descriptor connect_to(std::string_view name, std::optional<uid_t> server) {
+  return connect_with(0, name, server);
+}
+
+Descriptor connect_at_once(std::string_view name, std::optional<uid_t> server) {
+  return connect_with(SOCK_NONBLOCK, name, server);
 }
 
 std::pair<Descriptor, Descriptor> socket_pair() {
@@ -102,6 +122,8 @@ std::pair<Descriptor, Descriptor> socket_pair() {
 }
 
 pid_t peer_process(int socket) { return peer_of(socket).pid; }
+
+uid_t peer_user(int socket) { return peer_of(socket).uid; }
 
 std::string frame_header(std::string_view frame) {
   const auto size = static_cast<FrameSize>(frame.size());

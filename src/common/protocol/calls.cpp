@@ -13,6 +13,8 @@ namespace braid {
 
 template std::string encode(const Dial&);
 template Dial decode(std::string_view);
+template std::string encode(const Callee&);
+template Callee decode(std::string_view);
 template std::string encode(const StepAnswer&);
 template StepAnswer decode(std::string_view);
 template std::string encode(const StepEnd&);
@@ -37,7 +39,7 @@ FilePiece piece_of(const ReadFile& request) {
 Packet rejection_of(const Packet& packet, std::string_view reason) {
   Packet answer{
       .to = packet.from, .from = packet.to, .call = packet.call ^ 1U, .end = Packet::End::Gone};
-  if (packet.callee) append_frame(answer.bytes, reason);
+  if (packet.greeting) append_frame(answer.bytes, reason);
   return answer;
 }
 

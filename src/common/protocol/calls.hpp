@@ -19,7 +19,9 @@ inline std::string node_station(std::string_view node) { return "node " + std::s
 inline std::string host_station(std::string_view host) { return "host " + std::string(host); }
 
 /// The root's client service. Such a call ends with the world.
-struct ToRoot {};
+struct ToRoot {
+  static constexpr const char* prefix = "braid-root";
+};
 
 /// What a keeper answers to `ToRoot` between worlds. The caller is to try again.
 inline constexpr std::string_view between_worlds = "the scheduler is restarting";
@@ -38,6 +40,7 @@ struct ToRunner {
 struct ToJob {
   AttemptId attempt;
   std::variant<StepRequest, Step> request;
+  uid_t user = 0;  ///< The caller, as the job's keeper finds.
 };
 
 using Callee = std::variant<ToRoot, ToFiles, ToRunner, ToJob>;
@@ -45,6 +48,13 @@ using Callee = std::variant<ToRoot, ToFiles, ToRunner, ToJob>;
 struct Dial {
   std::string station;  ///< Empty for the keeper's own.
   Callee callee;
+};
+
+/// How a call begins at the callee's keeper.
+struct Greeting {
+  std::string callee;      ///< Encoded.
+  uid_t user = 0;          ///< The caller, as its own keeper found.
+  std::string credential;  ///< On a shared site, that keeper's word for these, with the call's key.
 };
 
 /// What one end of a call tells the other. It is safe to receive twice.
@@ -58,11 +68,12 @@ struct Packet {
   std::string to;
   std::string from;
   std::uint64_t call = 0;  ///< The receiver's number for it. The sender's differs in the last bit.
-  std::optional<Callee> callee;  ///< In a caller's first packet.
+  std::optional<Greeting> greeting;  ///< In a caller's first packet.
   Bytes offset = 0;
   Bytes taken = 0;  ///< How much of the other direction the sender has passed on.
   End end = End::Open;
   std::string bytes;
+  std::string mac;  ///< On a shared site, under the call's key, which no rank has.
 };
 
 /// The answer to a packet that no one will take.

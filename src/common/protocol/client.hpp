@@ -64,7 +64,7 @@ struct ListOutputs {
   bool errors = false;
 };
 
-/// Answered when they have all ended, with the ones that did not complete.
+/// Answered when they have all ended, with the ones that did not complete. `all` is the caller's.
 struct WaitForJobs {
   using Reply = std::vector<JobView>;
   std::vector<JobRef> jobs;
@@ -105,7 +105,7 @@ struct TaskCount {
 
 struct CountTasks {
   using Reply = TaskCount;
-  std::vector<JobRef> jobs;  ///< Each counts whole. Empty for all.
+  std::vector<JobRef> jobs;  ///< Each counts whole. Empty for all the caller's.
 };
 
 struct ListClusters {
@@ -178,6 +178,15 @@ struct RefreshUsage {
   using Reply = std::vector<std::string>;  ///< What is damaged, and so missing from it.
 };
 
+/// An HDF5 file with the rows of /jobs that the caller may see.
+struct UsageRows {
+  std::string image;
+};
+
+struct FetchUsage {
+  using Reply = UsageRows;
+};
+
 struct Stopped {
   int last_process = 0;  ///< When it has exited, so has the whole world.
   std::int64_t interrupted = 0;
@@ -194,7 +203,8 @@ using ClientRequest =
     std::variant<SubmitJob, TryJob, ExplainJob, ListJobs, ShowJob, ListOutputs, WaitForJobs,
                  CancelJobs, HoldJobs, RequeueJobs, GetSpec, UpdateJob, CountTasks, ListClusters,
                  ListNodes, ListShares, Reload, CloseNodes, ResumeNodes, AbandonNodes, BackUp,
-                 ListWindows, CancelWindow, ProbeNodes, RecordHpl, RefreshUsage, StopSite>;
+                 ListWindows, CancelWindow, ProbeNodes, RecordHpl, RefreshUsage, StopSite,
+                 FetchUsage>;
 
 /// A request may be sent again to the next root. One that has been carried out is known by its
 /// token, and gets the same answer.
@@ -207,7 +217,7 @@ using ClientReply =
     std::variant<Refusal, Unsurveyed, Done, JobId, JobSpec, TaskCount, ShownJob, WhyView, Closed,
                  Stopped, std::vector<Closure>, std::vector<JobView>, std::vector<OutputFile>,
                  std::vector<std::string>, std::vector<ClusterView>, std::vector<NodeView>,
-                 std::vector<ShareView>, std::vector<ProbeView>>;
+                 std::vector<ShareView>, std::vector<ProbeView>, UsageRows>;
 
 /// Room for the largest script beside the largest environment and arguments that Linux passes.
 inline constexpr Bytes max_request_size = 16 * mebibyte;

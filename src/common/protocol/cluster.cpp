@@ -21,15 +21,28 @@ template std::string encode(const Submission&);
 template Submission decode(std::string_view);
 
 std::string keeper_dialect() {
-  return socket_name(
-      "keeper", layout_of<std::variant<KeeperOrder, NodeReport, Submission, StepLaunch, StepOrder,
-                                       StepReport, FileRequest, FileReply>>());
+  return layout_of<std::variant<KeeperOrder, NodeReport, Submission, Dial, StepLaunch, StepOrder,
+                                StepReport, FileRequest, FileReply>>();
+}
+
+bool dialects_agree(std::string_view a, std::string_view b) {
+  for (; !a.empty() && !b.empty(); a.remove_prefix(1), b.remove_prefix(1)) {
+    if (a.front() == ')') std::swap(a, b);
+    for (int depth = 0; b.front() == ')' && a.size() > 1 && (depth > 0 || a.front() != ')');
+         a.remove_prefix(1)) {
+      if (a.front() == '(') ++depth;
+      if (a.front() == ')') --depth;
+    }
+    if (a.front() != b.front()) return false;
+  }
+  return a.empty() && b.empty();
 }
 
 std::string rank_dialect() {
   return socket_name(
-      keeper_dialect(),
-      layout_of<std::variant<RootOrder, LeaderReport, NodeOrder, RankReport, Layout>>());
+      "braid-ranks-" BRAID_VERSION,
+      keeper_dialect() +
+          layout_of<std::variant<RootOrder, LeaderReport, NodeOrder, RankReport, Layout>>());
 }
 
 }  // namespace braid

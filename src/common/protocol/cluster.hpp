@@ -212,8 +212,13 @@ using KeeperOrder = std::variant<Packet, Run, ToJob, Stop, Retime, Stored, Beat,
 using NodeReport = std::variant<Packet, Inventory, Ready, Progress, Ended, Measurement, Beat>;
 using StationMessage = std::variant<Packet, Present, Shutdown>;
 
-/// Differs between builds whose keepers, and whose ranks, cannot understand each other.
+/// How this build lays out all that passes between a rank, its keeper and the keeper's helpers.
 std::string keeper_dialect();
+
+/// Whether they differ only in what one has added at the ends of structs and variants.
+bool dialects_agree(std::string_view a, std::string_view b);
+
+/// Ranks are all of one version, so this differs between any two.
 std::string rank_dialect();
 
 inline bool is_packet(std::string_view message) { return message.starts_with('\0'); }

@@ -39,9 +39,10 @@ Json json_of(const Value& value) {
   }
 }
 
-/// Bytes that are not UTF-8, as a file name may hold, become U+FFFD.
+/// Bytes that are not UTF-8, as a file name may hold, become U+FFFD. All that is not ASCII is
+/// escaped, since some of it controls a terminal.
 inline std::string json_text(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+  return json.dump(-1, ' ', true, Json::error_handler_t::replace);
 }
 
 /// An array with one element on each line.

@@ -1,6 +1,8 @@
-// Makes every plain struct of Braid's a Boost.Serialization type, field by field.
+// Carries every plain struct of Braid's through a Boost.Serialization archive, field by field.
 //
-// Nothing is versioned: these bytes pass only between processes that agree on `layout_of`.
+// A keeper outlives an upgrade, so two versions must understand each other. Each struct goes with
+// its length: a reader leaves the fields that are missing at their defaults, and skips those that
+// it does not know. So add fields to a struct, and cases to a variant, only at the end.
 #pragma once
 
 #include <boost/archive/binary_iarchive.hpp>
@@ -8,6 +10,7 @@
 #include <boost/mp11/algorithm.hpp>
 #include <boost/pfr/core.hpp>
 #include <boost/serialization/array_wrapper.hpp>
+#include <cstring>
 #include <filesystem>
 #include <map>
 #include <optional>
@@ -26,13 +29,69 @@ inline constexpr bool is_instance = false;
 template <template <class...> class Template, class... Arguments>
 inline constexpr bool is_instance<Template<Arguments...>, Template> = true;
 
+inline constexpr unsigned archive_flags = boost::archive::no_header | boost::archive::no_codecvt;
+
+/// Unlike a std::stringbuf, these two copy the bytes only once.
+struct Appender : std::streambuf {
+  std::string bytes;
+
+ protected:
+  std::streamsize xsputn(const char* more, std::streamsize size) override {
+    bytes.append(more, size);
+    return size;
+  }
+};
+
+struct Viewer : std::streambuf {
+  explicit Viewer(std::string_view bytes) {
+    char* first = const_cast<char*>(bytes.data());
+    setg(first, first, first + bytes.size());
+  }
+  [[nodiscard]] std::ptrdiff_t left() const { return egptr() - gptr(); }
+  void skip(std::ptrdiff_t count) { setg(eback(), gptr() + count, egptr()); }
+};
+
+struct Saving {
+  static constexpr bool is_loading = false;
+  void pass(const auto& value) { archive & value; }
+
+  Appender buffer;
+  boost::archive::binary_oarchive archive{buffer, archive_flags};
+};
+
+struct Loading {
+  static constexpr bool is_loading = true;
+  void pass(auto& value) { archive & value; }
+
+  Viewer buffer;
+  boost::archive::binary_iarchive archive{buffer, archive_flags};
+};
+
 template <class Archive, class Value>
 void transfer(Archive& archive, Value& value);
 
-template <class Archive, class Struct>
-  requires std::is_aggregate_v<Struct>
-void serialize(Archive& archive, Struct& value, unsigned /*version*/) {
+template <class Struct>
+void transfer_struct(Saving& archive, Struct& value) {
+  std::string& bytes = archive.buffer.bytes;
+  std::uint32_t size = 0;
+  archive.pass(size);
+  const std::size_t start = bytes.size();
   boost::pfr::for_each_field(value, [&](auto& field) { transfer(archive, field); });
+  size = static_cast<std::uint32_t>(bytes.size() - start);
+  std::memcpy(&bytes[start - sizeof size], &size, sizeof size);
+}
+
+template <class Struct>
+void transfer_struct(Loading& archive, Struct& value) {
+  std::uint32_t size = 0;
+  archive.pass(size);
+  const std::ptrdiff_t after = archive.buffer.left() - size;
+  if (after < 0) fail("a message is cut short");
+  boost::pfr::for_each_field(value, [&](auto& field) {
+    if (archive.buffer.left() > after) transfer(archive, field);
+  });
+  if (archive.buffer.left() < after) fail("a field is longer than its message");
+  archive.buffer.skip(archive.buffer.left() - after);
 }
 
 /// A sequence grows as its elements arrive, so that a false length cannot claim memory.
@@ -40,12 +99,13 @@ template <class Archive, class Sequence>
 void transfer_sequence(Archive& archive, Sequence& sequence) {
   constexpr std::size_t step = mebibyte / sizeof(typename Sequence::value_type);
   auto size = static_cast<std::uint32_t>(sequence.size());
-  archive & size;
+  archive.pass(size);
   for (std::size_t done = 0; done < size; done += step) {
     const std::size_t count = std::min(step, size - done);
-    if constexpr (Archive::is_loading::value) sequence.resize(done + count);
+    if constexpr (Archive::is_loading) sequence.resize(done + count);
     if constexpr (std::is_same_v<Sequence, std::string>) {
-      archive& boost::serialization::make_array(&sequence[done], count);
+      auto piece = boost::serialization::make_array(&sequence[done], count);
+      archive.pass(piece);
     } else {
       for (std::size_t i = done; i < done + count; ++i) transfer(archive, sequence[i]);
     }
@@ -55,10 +115,10 @@ void transfer_sequence(Archive& archive, Sequence& sequence) {
 template <class Archive, class... Cases>
 void transfer_variant(Archive& archive, std::variant<Cases...>& variant) {
   auto index = static_cast<std::uint8_t>(variant.index());
-  archive & index;
+  archive.pass(index);
   if (index >= sizeof...(Cases)) fail("a message is of an unknown kind");
   boost::mp11::mp_with_index<sizeof...(Cases)>(index, [&](auto chosen) {
-    if constexpr (Archive::is_loading::value) variant.template emplace<chosen>();
+    if constexpr (Archive::is_loading) variant.template emplace<chosen>();
     transfer(archive, std::get<chosen>(variant));
   });
 }
@@ -66,8 +126,8 @@ void transfer_variant(Archive& archive, std::variant<Cases...>& variant) {
 /// Saves or loads `value` by way of a plain number.
 template <class Archive, class Value, class Number>
 void transfer_as(Archive& archive, Value& value, Number number) {
-  archive & number;
-  if constexpr (Archive::is_loading::value) value = static_cast<Value>(number);
+  archive.pass(number);
+  if constexpr (Archive::is_loading) value = static_cast<Value>(number);
 }
 
 template <class Archive, class Value>
@@ -75,7 +135,7 @@ void transfer(Archive& archive, Value& value) {
   if constexpr (std::is_same_v<Value, bool>) {
     transfer_as(archive, value, static_cast<std::uint8_t>(value));
   } else if constexpr (std::is_arithmetic_v<Value>) {
-    archive & value;
+    archive.pass(value);
   } else if constexpr (std::is_enum_v<Value>) {
     transfer_as(archive, value, static_cast<std::underlying_type_t<Value>>(value));
   } else if constexpr (std::is_same_v<Value, Duration>) {
@@ -83,7 +143,7 @@ void transfer(Archive& archive, Value& value) {
   } else if constexpr (std::is_same_v<Value, Time>) {
     Duration since_epoch = value.time_since_epoch();
     transfer(archive, since_epoch);
-    if constexpr (Archive::is_loading::value) value = Time(since_epoch);
+    if constexpr (Archive::is_loading) value = Time(since_epoch);
   } else if constexpr (is_instance<Value, std::optional>) {
     bool present = value.has_value();
     transfer(archive, present);
@@ -97,13 +157,13 @@ void transfer(Archive& archive, Value& value) {
     std::vector<std::pair<typename Value::key_type, typename Value::mapped_type>> entries(
         value.begin(), value.end());
     transfer(archive, entries);
-    if constexpr (Archive::is_loading::value) value = {entries.begin(), entries.end()};
+    if constexpr (Archive::is_loading) value = {entries.begin(), entries.end()};
   } else if constexpr (std::is_same_v<Value, std::filesystem::path>) {
     std::string text = value;
     transfer(archive, text);
-    if constexpr (Archive::is_loading::value) value = text;
+    if constexpr (Archive::is_loading) value = text;
   } else if constexpr (std::is_aggregate_v<Value>) {
-    serialize(archive, value, 0);
+    transfer_struct(archive, value);
   } else {
     transfer_sequence(archive, value);
   }
@@ -129,41 +189,19 @@ std::string layout_of() {
   return "(" + text + ")";
 }
 
-inline constexpr unsigned archive_flags = boost::archive::no_header | boost::archive::no_codecvt;
-
-/// Unlike a std::stringbuf, these two copy the bytes only once.
-struct Appender : std::streambuf {
-  std::string bytes;
-
- protected:
-  std::streamsize xsputn(const char* more, std::streamsize size) override {
-    bytes.append(more, size);
-    return size;
-  }
-};
-
-struct Viewer : std::streambuf {
-  explicit Viewer(std::string_view bytes) {
-    char* first = const_cast<char*>(bytes.data());
-    setg(first, first, first + bytes.size());
-  }
-};
-
 template <class Message>
 std::string encode(const Message& message) {
-  Appender buffer;
-  boost::archive::binary_oarchive archive(buffer, archive_flags);
+  Saving archive;
   transfer(archive, const_cast<Message&>(message));
-  return std::move(buffer.bytes);
+  return std::move(archive.buffer.bytes);
 }
 
 template <class Message>
 Message decode(std::string_view bytes) {
-  Viewer buffer(bytes);
-  boost::archive::binary_iarchive archive(buffer, archive_flags);
+  Loading archive{Viewer(bytes)};
   Message message{};
   transfer(archive, message);
-  if (buffer.in_avail() > 0) fail("a message is longer than its kind");
+  if (archive.buffer.left() > 0) fail("a message is longer than its kind");
   return message;
 }
 

@@ -5,6 +5,9 @@
 
 namespace braid {
 
+/// Holds the secret under which a world's ranks seal their messages.
+inline constexpr const char* world_key_variable = "BRAID_WORLD_KEY";
+
 /// Removes what a launcher gives its ranks. With it, a new `mpirun` takes itself for a rank.
 void leave_mpi_world(Environment& environment);
 

@@ -47,7 +47,7 @@ void RunDirectory::create() const {
 Descriptor RunDirectory::lock(Holder holder) const {
   Descriptor file = open_file(lock_file(holder), O_RDWR | O_CREAT);
   if (::flock(file.get(), LOCK_EX | LOCK_NB) == 0) {
-    const std::string process = fmt::format("{:<10}", ::getpid());
+    const std::string process = fmt::format("{:>10}", ::getpid());
     std::ignore = ::write(file.get(), process.data(), process.size());  // the disk may be full
     return file;
   }
@@ -84,7 +84,8 @@ void RunDirectory::remember_site_file(const fs::path& file) const {
   fs::create_symlink(target, own_site_file());
 }
 
-std::string RunDirectory::door() const {
+std::string RunDirectory::door(bool is_shared) const {
+  if (is_shared) return shared_socket(socket_name("braid-door", path_.lexically_normal().string()));
   return socket_name(fmt::format("braid-door-{}", ::geteuid()),
                      path_ == default_directory() ? "default" : path_.lexically_normal().string());
 }
@@ -92,18 +93,25 @@ std::string RunDirectory::door() const {
 std::optional<Endpoint> RunDirectory::endpoint() const {
   const Descriptor file(::open(endpoint_file().c_str(), O_RDONLY | O_CLOEXEC));
   if (!file && errno == EACCES) {
-    fail("{} belongs to another user, and a site serves its owner alone; choose your own --dir",
+    fail("{} belongs to another user, and its site is not shared; choose your own --dir",
          path_.string());
   }
   if (!file) return std::nullopt;
   const auto fields = words(read_all(file.get(), kibibyte, endpoint_file().string()));
   if (fields.size() != 3) return std::nullopt;
-  return Endpoint{fields[0], fields[1], fields[2]};
+  struct stat status{};
+  ::fstat(file.get(), &status);
+  return Endpoint{fields[0], fields[1], fields[2], status.st_uid};
 }
 
 void RunDirectory::announce(const Endpoint& endpoint) const {
   write_file(draft_of(endpoint_file()),
              fmt::format("{} {} {}\n", endpoint.host, endpoint.socket, endpoint.door));
+  if (is_shared_socket(endpoint.door)) {
+    fs::permissions(draft_of(endpoint_file()), fs::perms::group_read | fs::perms::others_read,
+                    fs::perm_options::add);
+    fs::permissions(path_, fs::perms::group_exec | fs::perms::others_exec, fs::perm_options::add);
+  }
   publish(endpoint_file());
 }
 

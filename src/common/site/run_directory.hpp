@@ -15,6 +15,7 @@ struct Endpoint {
   std::string host;
   std::string socket;
   std::string door;  ///< As `RunDirectory::door` is on that host.
+  uid_t owner = 0;   ///< Of the file that says so.
 };
 
 class RunDirectory {
@@ -49,9 +50,11 @@ class RunDirectory {
 
   /// The socket by which a command reaches the site from any of its hosts, even one that cannot see
   /// this directory. The default directory has the same door wherever a host keeps its homes.
-  [[nodiscard]] std::string door() const;
+  [[nodiscard]] std::string door(bool is_shared) const;
 
   [[nodiscard]] std::optional<Endpoint> endpoint() const;
+
+  /// On a shared site, all users may read it, and pass through the directory to do so.
   void announce(const Endpoint& endpoint) const;
   void withdraw_endpoint() const;
 

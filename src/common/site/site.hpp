@@ -91,6 +91,11 @@ struct Policy {
   FailurePolicy failure;
 };
 
+/// A site that serves every user of its hosts.
+struct Sharing {
+  std::string operators;  ///< A Unix group; empty for none.
+};
+
 struct Site {
   std::filesystem::path file;           ///< Absolute; empty if there is none.
   std::vector<ClusterConfig> clusters;  ///< With none, the ranks' hosts form clusters.
@@ -100,6 +105,8 @@ struct Site {
   Duration checkpoint_interval = std::chrono::minutes{1};
   std::filesystem::path probe_input;  ///< Empty for the shipped quick.dat.
   std::optional<Time> end;  ///< When it is to stop, since the Slurm job that it is in will end.
+  std::optional<Sharing> sharing;
+  Duration keep_environment = std::chrono::days{7};  ///< After its job has ended.
 };
 
 /// Reads and checks a site file. A failure names the file and the line.

@@ -6,7 +6,7 @@
 
 #include "common/base/failure.hpp"
 #include "common/base/text.hpp"
-#include "common/job/job.hpp"
+#include "common/job/limits.hpp"
 #include "common/os/files.hpp"
 #include "common/site/hosts.hpp"
 #include "common/site/site.hpp"
@@ -326,7 +326,7 @@ toml::table parse_toml(const std::filesystem::path& file) {
 Site read_site_file(const std::filesystem::path& file) {
   const toml::table document = parse_toml(file);
   const Section top(document, {"cluster", "account", "fairshare", "preemption", "failure", "mail",
-                               "usage", "probe"});
+                               "usage", "probe", "shared", "jobs"});
   const auto folder = std::filesystem::weakly_canonical(file).parent_path();
 
   Site site{std::filesystem::absolute(file)};
@@ -335,6 +335,13 @@ Site read_site_file(const std::filesystem::path& file) {
   site.policy = read_policy(top, site.clusters);
   if (const auto* table = top.find("mail")) {
     Section(*table, {"command"}).read("command", site.mail_command, as_text);
+  }
+  if (const auto* table = top.find("shared")) {
+    Section(*table, {"operators"}).read("operators", site.sharing.emplace().operators, as_name);
+  }
+  if (const auto* table = top.find("jobs")) {
+    Section(*table, {"keep_environment"})
+        .read("keep_environment", site.keep_environment, as_duration);
   }
   if (const auto* table = top.find("usage")) {
     Section(*table, {"interval"}).read("interval", site.checkpoint_interval, as_duration);

@@ -157,6 +157,13 @@ Hdf5File Hdf5File::open(const std::filesystem::path& path) {
   return Hdf5File(checked(H5Fopen(path.c_str(), H5F_ACC_RDONLY, *file_access())));
 }
 
+Hdf5File Hdf5File::open_image(std::string image) {
+  const Handle access = file_access();
+  checked(H5Pset_fapl_core(*access, std::size_t{1} << 16, false));
+  checked(H5Pset_file_image(*access, image.data(), image.size()));
+  return Hdf5File(checked(H5Fopen("/dev/null/in-memory", H5F_ACC_RDONLY, *access)));
+}
+
 Hdf5File::Hdf5File(Hdf5File&& other) noexcept : id_(std::exchange(other.id_, H5I_INVALID_HID)) {}
 
 Hdf5File::~Hdf5File() {

@@ -30,6 +30,7 @@ class Hdf5File {
   static Hdf5File create(const std::filesystem::path& path);
   static Hdf5File create_in_memory();
   static Hdf5File open(const std::filesystem::path& path);
+  static Hdf5File open_image(std::string image);
 
   Hdf5File(Hdf5File&& other) noexcept;
   Hdf5File(const Hdf5File&) = delete;

@@ -112,8 +112,7 @@ const std::vector<Column<ProgressRow>>& ProgressRow::columns() {
 
 void stamp_format(Hdf5File& file) { file.set_attribute("format_version", usage_format_version); }
 
-Hdf5File open_usage_file(const std::filesystem::path& path) {
-  Hdf5File file = Hdf5File::open(path);
+Hdf5File of_known_format(Hdf5File file) {
   const double version = file.number_attribute("format_version");
   if (version > usage_format_version) {
     fail("it has format {}, and this Braid reads up to {}", version, usage_format_version);

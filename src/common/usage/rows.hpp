@@ -109,7 +109,11 @@ struct ProgressRow {
 /// Marks a new file with this format's version.
 void stamp_format(Hdf5File& file);
 
-/// Opens usage.h5 or a segment, and refuses one of a newer format.
-Hdf5File open_usage_file(const std::filesystem::path& path);
+/// Refuses a usage.h5 or a segment of a newer format.
+Hdf5File of_known_format(Hdf5File file);
+
+inline Hdf5File open_usage_file(const std::filesystem::path& path) {
+  return of_known_format(Hdf5File::open(path));
+}
 
 }  // namespace braid

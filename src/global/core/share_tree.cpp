@@ -36,7 +36,8 @@ std::string ShareTree::account_for(const std::string& user, const std::string& r
     }
     return user;
   }
-  if (declared_.empty() || std::ranges::count(declared_, requested) > 0) return requested;
+  if (declared_.empty() || requested == user || std::ranges::count(declared_, requested) > 0)
+    return requested;
   fail("there is no account '{}'; the nearest is '{}', and braid shares lists them all", requested,
        nearest(requested, declared_));
 }

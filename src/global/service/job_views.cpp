@@ -2,6 +2,7 @@
 
 #include "common/base/failure.hpp"
 #include "common/base/text.hpp"
+#include "common/job/limits.hpp"
 #include "common/job/output_path.hpp"
 #include "common/os/process.hpp"
 #include "global/core/explanation.hpp"
@@ -180,18 +181,29 @@ Selection select(RootState& root, const JobRef& ref) {
 
 std::vector<Selection> select_all(RootState& root, const std::vector<JobRef>& refs) {
   std::vector<Selection> selections;
+  if (refs.size() > most_named_jobs)
+    fail("a command names at most {} jobs; name fewer", most_named_jobs);
   selections.reserve(refs.size());
-  for (const JobRef& ref : refs) selections.push_back(select(root, ref));
+  Bytes cost = 0;
+  for (const JobRef& ref : refs) {
+    const Selection& selection = selections.emplace_back(select(root, ref));
+    cost += selection.job.size + (ref.tasks.empty() ? 0 : 8 * TaskSet::parse(ref.tasks).size());
+    if (cost > 128 * mebibyte) fail("these are too many large jobs for one command; name fewer");
+  }
   return selections;
 }
 
-bool has_ended(const RootState& root, const Selection& selection) {
-  const Job* job = root.scheduler.queue().find(selection.job.id);
+bool has_ended(const RootState& root, JobId id, const std::optional<TaskSet>& tasks) {
+  const Job* job = root.scheduler.queue().find(id);
   if (job == nullptr) return true;
-  if (!selection.tasks || job->waiting.intersects(*selection.tasks)) return false;
-  return std::ranges::none_of(root.scheduler.attempts_of(job->id), [&](const Attempt* attempt) {
-    return selection.has(attempt->id.task);
+  if (!tasks || job->waiting.intersects(*tasks)) return false;
+  return std::ranges::none_of(root.scheduler.attempts_of(id), [&](const Attempt* attempt) {
+    return tasks->contains(attempt->id.task);
   });
+}
+
+void withhold(JobView& view, const Caller& caller) {
+  if (has_ended(view.state) && !caller.manages_jobs_of(view.user)) view.reason.reset();
 }
 
 std::vector<JobView> list_jobs(RootState& root, bool ended_too) {
@@ -241,7 +253,7 @@ ShownJob show_job(RootState& root, const Selection& selection) {
   return shown;
 }
 
-WhyView explain_job(RootState& root, const Selection& selection) {
+WhyView explain_job(RootState& root, const Selection& selection, const Caller& caller) {
   const Time now = wall_time();
   const Job* job = root.scheduler.queue().find(selection.job.id);
   if (job != nullptr && !job->waiting.empty() &&
@@ -250,7 +262,8 @@ WhyView explain_job(RootState& root, const Selection& selection) {
     if (view.reason == "Dependency") view.explanation += " (" + selection.job.spec.dependency + ")";
     return view;
   }
-  const JobView view = show_job(root, selection).view;
+  JobView view = show_job(root, selection).view;
+  withhold(view, caller);
   const std::string where = view.cluster ? " on " + *view.cluster : "";
   return {.id = view.id,
           .state = view.state,

@@ -17,15 +17,19 @@ struct Selection {
 /// Fails if there is no such job, or if it has none of those tasks.
 Selection select(RootState& root, const JobRef& ref);
 
+/// Fails too if that would be more than one request should cost.
 std::vector<Selection> select_all(RootState& root, const std::vector<JobRef>& refs);
-bool has_ended(const RootState& root, const Selection& selection);
+bool has_ended(const RootState& root, JobId id, const std::optional<TaskSet>& tasks);
+
+/// Why a job has ended may name its files and commands, which are not for others.
+void withhold(JobView& view, const Caller& caller);
 
 std::vector<JobView> list_jobs(RootState& root, bool ended_too);
 
 /// One view of the selection. Several tasks are summed up in it.
 ShownJob show_job(RootState& root, const Selection& selection);
 
-WhyView explain_job(RootState& root, const Selection& selection);
+WhyView explain_job(RootState& root, const Selection& selection, const Caller& caller);
 std::vector<OutputFile> list_outputs(RootState& root, const Selection& selection, bool errors);
 
 }  // namespace braid

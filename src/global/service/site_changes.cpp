@@ -4,6 +4,7 @@
 
 #include "common/base/failure.hpp"
 #include "common/base/text.hpp"
+#include "common/job/limits.hpp"
 #include "common/site/slurm_allocation.hpp"
 #include "global/preparation.hpp"
 
@@ -113,6 +114,10 @@ void reload(RootState& root, const std::string& file, Time now) {
   if (path.empty())
     fail("this site was started with no site file; give one with braid reload -c FILE");
   Site site = read_site_file(path);
+  if (site.sharing.has_value() != root.site.sharing.has_value())
+    fail("{} adds or removes [shared], so nothing was reloaded; stop the site and start it again",
+         path.string());
+  const auto operators = operators_of(site);
   site.end = root.site.end;
   if (site.clusters.empty() && root.site.clusters_are_allocated) take_allocated_hosts(site);
   const bool needs_new_world = site.clusters != root.site.clusters ||
@@ -132,6 +137,7 @@ void reload(RootState& root, const std::string& file, Time now) {
   root.directory.remember_site_file(path);
   root.reloaded = {site, needs_new_world || (root.reloaded && root.reloaded->needs_new_world)};
   root.site = std::move(site);
+  root.operators = operators;
   root.scheduler.set_policy(root.site.policy, [&] { root.recall_usage(now); }, now);
   root.settle();
   log_line("reloaded " + path.string());

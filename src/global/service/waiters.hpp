@@ -1,7 +1,7 @@
 // The clients that wait for jobs to end.
 //
-// A wait for all jobs also reports those that failed before it began, unless an earlier wait did.
-// Otherwise its answer would depend on how quickly a job failed.
+// A wait for all of a user's jobs also reports those that failed before it began, unless an earlier
+// wait did. Otherwise its answer would depend on how quickly a job failed.
 #pragma once
 
 #include "global/service/clients.hpp"
@@ -14,7 +14,7 @@ class Waiters {
   Waiters(RootState& root, Clients& clients)
       : root_(root), clients_(clients), unreported_(root.store.unreported()) {}
 
-  void add(ClientId client, const WaitForJobs& request);
+  void add(ClientId client, const Caller& caller, const WaitForJobs& request);
   void forget(ClientId client) { waits_.erase(client); }
 
   /// Answers the clients whose jobs have all ended.
@@ -22,9 +22,11 @@ class Waiters {
 
  private:
   struct Wait {
+    Caller caller;
     bool for_all = false;
     std::set<JobId> failed;  ///< For a wait for all.
-    std::vector<Selection> selections;
+    JobId witness{};         ///< Likewise: one of the user's that was last seen in the queue.
+    std::vector<std::pair<JobId, std::optional<TaskSet>>> selections;
     std::size_t ended = 0;  ///< How many selections, from the first on, have ended.
   };
 
@@ -34,7 +36,7 @@ class Waiters {
   RootState& root_;
   Clients& clients_;
   std::map<ClientId, Wait> waits_;
-  std::set<JobId> unreported_;
+  std::map<std::string, std::set<JobId>> unreported_;  ///< By user.
   bool has_new_ = false;
 };
 

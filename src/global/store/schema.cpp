@@ -1,7 +1,6 @@
 #include "global/store/schema.hpp"
 
 #include "common/base/failure.hpp"
-#include "common/protocol/json.hpp"
 
 namespace braid {
 namespace {
@@ -13,29 +12,37 @@ constexpr const char* settings = R"(
   PRAGMA locking_mode = EXCLUSIVE;
   PRAGMA journal_mode = WAL;
   PRAGMA synchronous = FULL;
+  PRAGMA secure_delete = ON;
 )";
 
 // Times are microseconds since 1970, and durations are microseconds.
 constexpr const char* tables = R"(
   BEGIN;
-  CREATE TABLE site (id TEXT NOT NULL, epoch INTEGER NOT NULL, host TEXT, alive INTEGER NOT NULL,
-  safe_after INTEGER NOT NULL);
-INSERT INTO site VALUES (lower(hex(randomblob(12))), 0, NULL, 0, 0);
+  CREATE TABLE site (
+    id TEXT NOT NULL, epoch INTEGER NOT NULL, host TEXT, alive INTEGER NOT NULL,
+    safe_after INTEGER NOT NULL, is_shared INTEGER NOT NULL);
+  INSERT INTO site VALUES (lower(hex(randomblob(12))), 0, NULL, 0, 0, 0);
 
-  -- Scripts and environments, each kept once.
-  CREATE TABLE blobs (id INTEGER PRIMARY KEY, digest BLOB NOT NULL UNIQUE, bytes BLOB NOT NULL);
+  -- Each is kept once, however many jobs have it.
+  CREATE TABLE scripts (id INTEGER PRIMARY KEY, digest BLOB NOT NULL UNIQUE, bytes BLOB NOT NULL);
+  CREATE TABLE environments (id INTEGER PRIMARY KEY, digest BLOB NOT NULL UNIQUE, bytes BLOB NOT NULL);
 
   -- The state is null until the job's last task has ended. The spec stays as it was submitted.
   CREATE TABLE jobs (
     id INTEGER PRIMARY KEY, submit INTEGER NOT NULL, user TEXT NOT NULL, account TEXT NOT NULL,
     name TEXT NOT NULL, is_array INTEGER NOT NULL, state TEXT, spec BLOB NOT NULL,
-    script INTEGER NOT NULL, environment INTEGER NOT NULL, amended_spec BLOB);
+    script INTEGER NOT NULL, amended_spec BLOB);
+
+  -- What a job needs to run, and may not keep for ever. The row goes some time after it has ended.
+  CREATE TABLE secrets (
+    job INTEGER PRIMARY KEY, environment INTEGER NOT NULL, signature BLOB NOT NULL, ended INTEGER);
+  CREATE INDEX secrets_by_environment ON secrets (environment);
+  CREATE INDEX secrets_by_end ON secrets (ended) WHERE ended IS NOT NULL;
 
   CREATE TABLE running (
     job INTEGER, task INTEGER, number INTEGER, epoch INTEGER, cluster TEXT, nodes TEXT,
     cores INTEGER, memory INTEGER, scratch INTEGER, gpus INTEGER, speed REAL, time_limit INTEGER,
-    start INTEGER, stop_as TEXT,
-  has_lease INTEGER, PRIMARY KEY (job, task)) WITHOUT ROWID;
+    start INTEGER, stop_as TEXT, has_lease INTEGER, PRIMARY KEY (job, task)) WITHOUT ROWID;
 
   -- Ended attempts. Rows are only ever added, so a row number marks a moment in the history.
   CREATE TABLE attempts (
@@ -53,18 +60,18 @@ INSERT INTO site VALUES (lower(hex(randomblob(12))), 0, NULL, 0, 0);
   CREATE TABLE closures (id INTEGER PRIMARY KEY, nodes TEXT, start INTEGER, end INTEGER, reason TEXT);
 
   -- What each host of the site file was like when it last answered.
-CREATE TABLE hosts (entry TEXT PRIMARY KEY, host TEXT, hardware BLOB);
+  CREATE TABLE hosts (entry TEXT PRIMARY KEY, host TEXT, hardware BLOB);
 
--- The answers to recent requests, for clients that ask again. Tokens rise with time.
-CREATE TABLE answers (token TEXT PRIMARY KEY, time INTEGER, reply BLOB) WITHOUT ROWID;
+  -- The answers to recent requests, for clients that ask again. Tokens rise with time.
+  CREATE TABLE answers (token TEXT PRIMARY KEY, time INTEGER, reply BLOB) WITHOUT ROWID;
 
--- Which clusters saw a directory when they last answered.
-CREATE TABLE surveys (origin TEXT, directory TEXT, visibility BLOB, PRIMARY KEY (origin, directory)) WITHOUT ROWID;
+  -- Which clusters saw a directory when they last answered. A place is a digest.
+  CREATE TABLE surveys (place BLOB PRIMARY KEY, visibility BLOB) WITHOUT ROWID;
 
--- Jobs that did not complete, and that no wait has reported.
-CREATE TABLE unreported (job INTEGER PRIMARY KEY);
+  -- Jobs that did not complete, and that no wait has reported.
+  CREATE TABLE unreported (job INTEGER PRIMARY KEY);
 
-CREATE TABLE kind_ratings (kind TEXT PRIMARY KEY, speed REAL, dissent INTEGER);
+  CREATE TABLE kind_ratings (kind TEXT PRIMARY KEY, speed REAL, dissent INTEGER);
   CREATE TABLE node_ratings (node TEXT PRIMARY KEY, kind TEXT, gflops_per_core REAL, kernel TEXT);
   CREATE TABLE probes (
     time INTEGER, cluster TEXT, node TEXT, kind TEXT, kernel TEXT, n INTEGER, nb INTEGER,
@@ -84,18 +91,6 @@ void open_schema(Database& database) {
     database.run_script(
         fmt::format("{} PRAGMA user_version = {}; COMMIT;", tables, format_version));
   }
-}
-
-std::string stored_form(const JobSpec& spec) {
-  std::string bytes;
-  Json::to_cbor(json_of(spec), bytes);
-  return bytes;
-}
-
-JobSpec spec_from(std::string_view stored) {
-  JobSpec spec;
-  read_json(Json::from_cbor(stored), spec);
-  return spec;
 }
 
 void bind_attempt(Query& query, const Attempt& attempt) {

@@ -10,10 +10,6 @@ namespace braid {
 /// format.
 void open_schema(Database& database);
 
-/// A spec is kept as CBOR with named fields, so that later releases can add to it.
-std::string stored_form(const JobSpec& spec);
-JobSpec spec_from(std::string_view stored);
-
 /// The columns that `running` and `attempts` share, in the order of `bind_attempt`.
 inline constexpr std::string_view attempt_columns =
     "job, task, number, epoch, cluster, nodes, cores, memory, scratch, gpus, speed, time_limit, "

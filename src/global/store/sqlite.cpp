@@ -104,6 +104,11 @@ void Database::copy_to(const std::filesystem::path& file) const {
   check(target, sqlite3_backup_finish(backup));
 }
 
+bool Database::empty_log() {
+  return sqlite3_wal_checkpoint_v2(connection_.get(), nullptr, SQLITE_CHECKPOINT_TRUNCATE, nullptr,
+                                   nullptr) == SQLITE_OK;
+}
+
 bool Database::in_transaction() const { return sqlite3_get_autocommit(connection_.get()) == 0; }
 std::int64_t Database::last_row() const { return sqlite3_last_insert_rowid(connection_.get()); }
 

@@ -143,6 +143,9 @@ class Database {
   /// Copies it in short steps, with whatever is committed meanwhile.
   void copy_to(const std::filesystem::path& file) const;
 
+  /// Moves the write-ahead log into the file. False if a read is in the way.
+  bool empty_log();
+
   [[nodiscard]] bool in_transaction() const;
   [[nodiscard]] std::int64_t last_row() const;
 

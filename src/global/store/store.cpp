@@ -1,7 +1,6 @@
 #include "global/store/store.hpp"
 
 #include <fmt/format.h>
-#include <sodium.h>
 
 #include <cmath>
 
@@ -9,10 +8,26 @@
 #include "common/base/overloaded.hpp"
 #include "common/base/text.hpp"
 #include "common/protocol/json.hpp"
+#include "common/trust/digest.hpp"
 #include "global/store/schema.hpp"
 
 namespace braid {
 namespace {
+
+/// Described structs are stored by their fields' names, so that fields can be added.
+template <class Struct>
+std::string stored_form(const Struct& value) {
+  std::string bytes;
+  Json::to_cbor(json_of(value), bytes);
+  return bytes;
+}
+
+template <class Struct>
+Struct from_stored(std::string_view bytes) {
+  Struct value;
+  read_json(Json::from_cbor(bytes), value);
+  return value;
+}
 
 /// The query whose rows read_job() reads.
 std::string select_jobs(std::string_view where = "") {
@@ -23,7 +38,9 @@ std::string select_jobs(std::string_view where = "") {
 StoredJob read_job(Query& row) {
   StoredJob job;
   row.read(job.id, job.submit, job.user, job.state);
-  job.spec = spec_from(row.get<std::string>());
+  const auto stored = row.get<std::string>();
+  job.spec = from_stored<JobSpec>(stored);
+  job.size = std::ssize(stored);
   return job;
 }
 
@@ -56,7 +73,6 @@ JobEntry entry_for(StoredJob job, const JobHistory& history, std::vector<Attempt
 
 Store::Store(const std::filesystem::path& file, const std::string& host, bool verify)
     : database_(file) {
-  invariant(sodium_init() >= 0, "libsodium starts");
   open_schema(database_);
   if (const auto verdict = verify ? sql_.one<std::string>("PRAGMA quick_check(1)") : "ok";
       verdict != "ok") {
@@ -91,9 +107,8 @@ Duration Store::note_leases(Duration safe_after, bool in_touch) {
 }
 
 void Store::save_host(const std::string& entry, const RankReport& rank) {
-  std::string hardware;
-  Json::to_cbor(json_of(rank.hardware), hardware);
-  writing().run("INSERT OR REPLACE INTO hosts VALUES (?, ?, ?)", entry, rank.host, Blob{hardware});
+  writing().run("INSERT OR REPLACE INTO hosts VALUES (?, ?, ?)", entry, rank.host,
+                Blob{stored_form(rank.hardware)});
 }
 
 std::map<std::string, RankReport> Store::hosts() {
@@ -101,7 +116,7 @@ std::map<std::string, RankReport> Store::hosts() {
   for (Query row = sql_.query("SELECT entry, host, hardware FROM hosts"); row.next();) {
     RankReport& rank = hosts[row.get<std::string>()];
     row.read(rank.host);
-    read_json(Json::from_cbor(row.get<std::string>()), rank.hardware);
+    rank.hardware = from_stored<Hardware>(row.get<std::string>());
   }
   return hosts;
 }
@@ -121,20 +136,15 @@ std::optional<std::string> Store::answer_to(const std::string& token) {
   return sql_.one<std::string>("SELECT reply FROM answers WHERE token = ?", token);
 }
 
-void Store::save_survey(const JobSpec& spec) {
-  std::string visibility;
-  Json::to_cbor(json_of(spec.visibility), visibility);
-  writing().run("INSERT OR REPLACE INTO surveys VALUES (?, ?, ?)", spec.origin, spec.directory,
-                Blob{visibility});
+void Store::save_survey(const std::string& place, const Visibility& visibility) {
+  writing().run("INSERT OR REPLACE INTO surveys VALUES (?, ?)", Blob{place},
+                Blob{stored_form(visibility)});
 }
 
-std::optional<Visibility> Store::last_survey(const JobSpec& spec) {
+std::optional<Visibility> Store::last_survey(const std::string& place) {
   const auto stored =
-      sql_.one<std::string>("SELECT visibility FROM surveys WHERE origin = ? AND directory = ?",
-                            spec.origin, spec.directory);
-  std::optional<Visibility> visibility;
-  if (stored) read_json(Json::from_cbor(*stored), visibility);
-  return visibility;
+      sql_.one<std::string>("SELECT visibility FROM surveys WHERE place = ?", Blob{place});
+  return stored ? std::optional(from_stored<Visibility>(*stored)) : std::nullopt;
 }
 
 void Store::set_unreported(JobId id, bool unreported) {
@@ -143,36 +153,79 @@ void Store::set_unreported(JobId id, bool unreported) {
                 id);
 }
 
-std::set<JobId> Store::unreported() {
-  std::set<JobId> jobs;
-  for (Query row = sql_.query("SELECT job FROM unreported"); row.next();)
-    jobs.insert(row.get<JobId>());
+std::map<std::string, std::set<JobId>> Store::unreported() {
+  std::map<std::string, std::set<JobId>> jobs;
+  for (Query row = sql_.query("SELECT user, job FROM unreported JOIN jobs ON id = job");
+       row.next();) {
+    auto& users = jobs[row.get<std::string>()];
+    users.insert(row.get<JobId>());
+  }
   return jobs;
 }
 
-std::int64_t Store::add_blob(std::string_view bytes) {
-  std::string digest(crypto_generichash_BYTES, '\0');
-  crypto_generichash(reinterpret_cast<unsigned char*>(digest.data()), digest.size(),
-                     reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), nullptr,
-                     0);
+void Store::set_shared(bool is_shared) {
+  if (sql_.one<bool>("SELECT is_shared FROM site") == is_shared) return;
+  if (sql_.one<JobId>("SELECT id FROM jobs WHERE state IS NULL")) {
+    fail(
+        "the site has jobs from when it was {}shared; let them end or cancel them before you {} "
+        "[shared]",
+        is_shared ? "not " : "", is_shared ? "add" : "remove");
+  }
+  writing().run("UPDATE site SET is_shared = ?", is_shared);
+  // No earlier job could be requeued now.
+  writing().run("DELETE FROM secrets");
+  writing().run("DELETE FROM environments");
+}
+
+std::int64_t Store::add_once(const std::string& table, std::string_view bytes) {
+  const std::string digest = digest_of({bytes});
   if (const auto id =
-          sql_.one<std::int64_t>("SELECT id FROM blobs WHERE digest = ?", Blob{digest})) {
+          sql_.one<std::int64_t>("SELECT id FROM " + table + " WHERE digest = ?", Blob{digest})) {
     return *id;
   }
-  writing().run("INSERT INTO blobs (digest, bytes) VALUES (?, ?)", Blob{digest}, Blob{bytes});
+  writing().run("INSERT INTO " + table + " (digest, bytes) VALUES (?, ?)", Blob{digest},
+                Blob{bytes});
   return database_.last_row();
 }
 
 JobId Store::add_job(const Submission& submission, Time now) {
   const JobSpec& spec = submission.spec;
-  const std::int64_t script = add_blob(submission.script);
-  const std::int64_t environment = add_blob(submission.environment);
+  const std::int64_t script = add_once("scripts", submission.script);
+  const std::int64_t environment = add_once("environments", submission.environment);
   writing().run(
-      "INSERT INTO jobs (submit, user, account, name, is_array, spec, script, environment) "
-      "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+      "INSERT INTO jobs (submit, user, account, name, is_array, spec, script) "
+      "VALUES (?, ?, ?, ?, ?, ?, ?)",
       now, submission.user, spec.account, spec.name, !spec.array.empty(), Blob{stored_form(spec)},
-      script, environment);
-  return JobId{database_.last_row()};
+      script);
+  const JobId id{database_.last_row()};
+  writing().run("INSERT INTO secrets VALUES (?, ?, ?, NULL)", id, environment,
+                Blob{submission.signature});
+  return id;
+}
+
+bool Store::has_environment(JobId id) {
+  return sql_.one<JobId>("SELECT job FROM secrets WHERE job = ?", id).has_value();
+}
+
+void Store::forget_environments(Time ended_before) {
+  std::map<JobId, std::int64_t> due;
+  for (Query row = sql_.query("SELECT job, environment FROM secrets WHERE ended < ? LIMIT 10000",
+                              ended_before);
+       row.next();) {
+    auto& environment = due[row.get<JobId>()];
+    row.read(environment);
+  }
+  for (const auto& [job, environment] : due) {
+    writing().run("DELETE FROM secrets WHERE job = ?", job);
+    writing().run(
+        "DELETE FROM environments WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM secrets WHERE "
+        "environment = ?1)",
+        environment);
+  }
+  if (due.empty() && !log_has_secrets_) return;
+  commit();
+  // The log has old copies of the pages. It cannot be emptied while another thread reads.
+  log_has_secrets_ = !database_.empty_log();
 }
 
 void Store::amend(JobId id, const JobSpec& spec) {
@@ -193,6 +246,7 @@ JobEntry Store::revive(const StoredJob& job, const TaskSet& tasks) {
   std::erase_if(past.cancellations, [](const TasksCancelled& each) { return each.tasks.empty(); });
   for (const TasksCancelled& cancelled : past.cancellations) apply(cancelled);
   writing().run("UPDATE jobs SET state = NULL WHERE id = ?", job.id);
+  writing().run("UPDATE secrets SET ended = NULL WHERE job = ?", job.id);
   return entry_for(job, past, {});
 }
 
@@ -208,28 +262,31 @@ void Store::apply(const Record& record) {
   const auto forget = [&](const AttemptId& id) {
     sql.run("DELETE FROM running WHERE job = ? AND task = ?", id.job, id.task);
   };
-  std::visit(Overloaded{[&](const Attempt& attempt) {
-                          Query insert = sql.query(put_running);
-                          bind_attempt(insert, attempt);
-                          insert.bind_all(attempt.stop_as, attempt.has_lease);
-                          insert.next();
-                        },
-                        [&](const AttemptWithdrawn& withdrawn) { forget(withdrawn.id); },
-                        [&](const AttemptEnded& ended) {
-                          forget(ended.attempt.id);
-                          Query insert = sql.query(add_ended);
-                          bind_attempt(insert, ended.attempt);
-                          bind_end(insert, ended);
-                          insert.next();
-                        },
-                        [&](const TasksCancelled& cancelled) {
-                          sql.run("INSERT INTO cancellations VALUES (?, ?, ?, ?)", cancelled.job,
-                                  cancelled.tasks.text(), cancelled.time, cancelled.reason);
-                        },
-                        [&](const JobEnded& ended) {
-                          sql.run("UPDATE jobs SET state = ? WHERE id = ?", ended.state, ended.job);
-                        }},
-             record);
+  std::visit(
+      Overloaded{[&](const Attempt& attempt) {
+                   Query insert = sql.query(put_running);
+                   bind_attempt(insert, attempt);
+                   insert.bind_all(attempt.stop_as, attempt.has_lease);
+                   insert.next();
+                 },
+                 [&](const AttemptWithdrawn& withdrawn) { forget(withdrawn.id); },
+                 [&](const AttemptEnded& ended) {
+                   forget(ended.attempt.id);
+                   Query insert = sql.query(add_ended);
+                   bind_attempt(insert, ended.attempt);
+                   bind_end(insert, ended);
+                   insert.next();
+                 },
+                 [&](const TasksCancelled& cancelled) {
+                   sql.run("INSERT INTO cancellations VALUES (?, ?, ?, ?)", cancelled.job,
+                           cancelled.tasks.text(), cancelled.time, cancelled.reason);
+                 },
+                 [&](const JobEnded& ended) {
+                   sql.run("UPDATE jobs SET state = ? WHERE id = ?", ended.state, ended.job);
+                   sql.run("UPDATE secrets SET ended = (unixepoch() + 1) * 1000000 WHERE job = ?",
+                           ended.job);
+                 }},
+      record);
 }
 
 void Store::save(const Ratings& ratings) {
@@ -279,19 +336,23 @@ std::vector<ProbeRun> Store::probes() {
 
 Submission Store::submission(JobId id) {
   Query row = sql_.query(
-      "SELECT coalesce(amended_spec, spec), user, s.bytes, e.bytes FROM jobs JOIN blobs s ON s.id "
-      "= script "
-      "JOIN blobs e ON e.id = environment WHERE jobs.id = ?",
+      "SELECT coalesce(amended_spec, spec), user, s.bytes, e.bytes, signature FROM jobs "
+      "JOIN scripts s ON s.id = script JOIN secrets ON job = jobs.id "
+      "JOIN environments e ON e.id = environment WHERE jobs.id = ?",
       id);
   invariant(row.next(), "a job in the queue is in the store");
-  Submission submission{spec_from(row.get<std::string>())};
-  row.read(submission.user, submission.script, submission.environment);
+  Submission submission{from_stored<JobSpec>(row.get<std::string>())};
+  row.read(submission.user, submission.script, submission.environment, submission.signature);
   return submission;
 }
 
 std::optional<StoredJob> Store::job(JobId id) {
   Query row = sql_.query(select_jobs("WHERE id = ?"), id);
   return row.next() ? std::optional(read_job(row)) : std::nullopt;
+}
+
+std::string Store::user_of(JobId id) {
+  return sql_.one<std::string>("SELECT user FROM jobs WHERE id = ?", id).value_or("");
 }
 
 JobHistory Store::history(JobId id) {

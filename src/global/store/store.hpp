@@ -20,6 +20,7 @@ struct StoredJob {
   std::string user;
   JobSpec spec;
   std::optional<State> state;  ///< Set once it has ended.
+  Bytes size = 0;              ///< Of its spec.
 };
 
 /// What has become of a job's tasks, other than those that wait or run.
@@ -75,11 +76,18 @@ class Store {
   void save_answer(const std::string& token, std::string_view reply, Time now);
   std::optional<std::string> answer_to(const std::string& token);
 
-  void save_survey(const JobSpec& spec);
-  std::optional<Visibility> last_survey(const JobSpec& spec);
+  void save_survey(const std::string& place, const Visibility& visibility);
+  std::optional<Visibility> last_survey(const std::string& place);
 
   void set_unreported(JobId id, bool unreported);
-  std::set<JobId> unreported();
+  std::map<std::string, std::set<JobId>> unreported();  ///< By user.
+
+  /// Fails if that is a change, and there are jobs that have not ended.
+  void set_shared(bool is_shared);
+
+  /// Erases some thousands at most, from the file and from its log. It may commit.
+  void forget_environments(Time ended_before);
+  bool has_environment(JobId id);
 
   /// Copies the database, between the root's own transactions. It is for another thread.
   void copy_to(const std::filesystem::path& file) const { database_.copy_to(file); }
@@ -91,6 +99,7 @@ class Store {
 
   Submission submission(JobId id);
   std::optional<StoredJob> job(JobId id);
+  std::string user_of(JobId id);
   JobHistory history(JobId id);
   void each_job(const std::function<void(const StoredJob&)>& visit);
   void each_open_job(const std::function<void(JobEntry)>& visit);
@@ -108,7 +117,7 @@ class Store {
 
  private:
   Statements& writing();
-  std::int64_t add_blob(std::string_view bytes);
+  std::int64_t add_once(const std::string& table, std::string_view bytes);
 
   Database database_;
   Statements sql_ = database_.statements();
@@ -116,6 +125,7 @@ class Store {
   int epoch_ = 0;
   std::int64_t amendments_ = 0;
   Time last_alive_;
+  bool log_has_secrets_ = false;
 };
 
 }  // namespace braid

@@ -28,16 +28,25 @@ Checkpoints::Checkpoints(Reactor& reactor, RootState& root, Duration interval)
              }),
       file_(root.directory.usage(), root.directory.segments(), root.store.statements()) {}
 
-void Checkpoints::refresh(Waiter waiter) {
-  queued_.push_back(std::move(waiter));
+void Checkpoints::add(Order order) {
+  constexpr int most_alike = 8;
+  if (order.errand && std::ranges::count(queued_, order.purpose, &Order::purpose) >= most_alike)
+    fail("{} requests to {} are waiting; try again", most_alike, order.purpose);
+  queued_.push_back(std::move(order));
   if (idle()) begin();
   timer_.fire_within(interval_);
 }
 
-void Checkpoints::back_up(std::filesystem::path directory, Waiter waiter) {
-  if (queued_backup_) fail("another backup is waiting; try again when it is done");
-  queued_backup_ = std::move(directory);
-  refresh(std::move(waiter));
+void Checkpoints::refresh(Waiter waiter) { add({std::move(waiter)}); }
+
+void Checkpoints::back_up(const std::filesystem::path& directory, Waiter waiter) {
+  add({std::move(waiter), "back up to " + directory.string(),
+       [this, directory](Result&) { copy_to(directory); }});
+}
+
+void Checkpoints::excerpt(const Caller& caller, Waiter waiter) {
+  add({std::move(waiter), "read the usage for " + caller.name,
+       [this, caller](Result& result) { result.image = file_.excerpt(caller); }});
 }
 
 /// The segments do not change meanwhile, since only this thread writes them.
@@ -62,7 +71,6 @@ void Checkpoints::copy_to(const std::filesystem::path& directory) const {
 }
 
 void Checkpoints::begin() {
-  backup_ = std::exchange(queued_backup_, std::nullopt);
   stage_ = Stage::Gathering;
   waiting_ = std::exchange(queued_, {});
   root_.order_all(Checkpoint{});
@@ -83,37 +91,44 @@ void Checkpoints::write() {
                          .last_attempt_row = root_.store.last_attempt_row(),
                          .probes = root_.store.probes(),
                          .shares = share_views(root_.scheduler.board().shares, now),
-                         .leader_segments = std::exchange(segments_, {})};
+                         .leader_segments = std::exchange(segments_, {}),
+                         .readers = root_.operators};
   for (const auto& [id, attempt] : root_.scheduler.attempts()) snapshot.running.push_back(attempt);
 
-  writing_ = std::async(std::launch::async,
-                        [this, asked = !waiting_.empty(), snapshot = std::move(snapshot)] {
-                          Result result;
-                          std::string doing = "write usage.h5";
-                          try {
-                            file_.checkpoint(snapshot);
-                            if (const auto start = Clock::now(); asked || start >= rest_until_) {
-                              result.damaged = file_.rebuild(snapshot);
-                              for (const auto& line : result.damaged)
-                                log_line("usage.h5 lacks the samples of " + line);
-                              rest_until_ = start + (Clock::now() - start) * rest_factor;
-                            }
-                            if (backup_) {
-                              doing = "back up to " + backup_->string();
-                              copy_to(*backup_);
-                            }
-                          } catch (const std::exception& failure) {
-                            result.error = fmt::format("cannot {}: {}", doing, failure.what());
-                            log_line(*result.error);
-                          }
-                          reactor_.post([this, result] { finish(result); });
-                        });
+  writing_ = std::async(std::launch::async, [this, snapshot = std::move(snapshot)] {
+    work(snapshot);
+    reactor_.post([this] { finish(); });
+  });
 }
 
-void Checkpoints::finish(const Result& result) {
+void Checkpoints::work(const UsageSnapshot& snapshot) {
+  const auto attempt = [](std::string_view purpose, Result& result, const auto& action) {
+    try {
+      action(result);
+    } catch (const std::exception& failure) {
+      result.error = fmt::format("cannot {}: {}", purpose, failure.what());
+      log_line(*result.error);
+    }
+  };
+  Result written;
+  attempt("write usage.h5", written, [&](Result& result) {
+    file_.checkpoint(snapshot);
+    const auto start = Clock::now();
+    if (waiting_.empty() && start < rest_until_) return;
+    result.damaged = file_.rebuild(snapshot);
+    for (const auto& line : result.damaged) log_line("usage.h5 lacks the samples of " + line);
+    rest_until_ = start + (Clock::now() - start) * rest_factor;
+  });
+  for (Order& order : waiting_) {
+    order.result = written;
+    if (order.errand && !written.error) attempt(order.purpose, order.result, order.errand);
+  }
+}
+
+void Checkpoints::finish() {
   writing_.get();
   stage_ = Stage::Idle;
-  for (const Waiter& waiter : std::exchange(waiting_, {})) waiter(result);
+  for (const Order& order : std::exchange(waiting_, {})) order.waiter(order.result);
   if (idle() && !queued_.empty()) begin();
 }
 

@@ -1,9 +1,12 @@
 #include "global/usage/usage_file.hpp"
 
 #include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <cmath>
 
+#include "common/base/failure.hpp"
 #include "common/os/process.hpp"
 #include "global/store/schema.hpp"
 
@@ -107,8 +110,28 @@ std::vector<std::string> UsageFile::rebuild(const UsageSnapshot& snapshot) {
   probes.flush();
   auto damaged = segments_.copy_into(file);
   file.close();
+  if (const auto draft = draft_of(path_);
+      snapshot.readers && (::chown(draft.c_str(), ::geteuid(), *snapshot.readers) != 0 ||
+                           ::chmod(draft.c_str(), 0640) != 0))
+    fail_errno("cannot give it to the operators");
   publish(path_);
   return damaged;
+}
+
+std::string UsageFile::excerpt(const Caller& caller) const {
+  constexpr std::int64_t most_rows = 2'000'000;
+  Hdf5File file = Hdf5File::create_in_memory();
+  stamp_format(file);
+  TableWriter<JobRow> jobs(file);
+  std::int64_t rows = 0;
+  read_table<JobRow>(open_usage_file(path_), [&](const JobRow& row) {
+    if (!caller.manages_jobs_of(row.user)) return;
+    if (++rows > most_rows)
+      fail("it has over {} rows; an operator can read usage.h5 itself", most_rows);
+    jobs.add(row);
+  });
+  jobs.flush();
+  return file.image();
 }
 
 void UsageFile::write_jobs(Hdf5File& file, const UsageSnapshot& snapshot) {

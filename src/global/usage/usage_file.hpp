@@ -1,6 +1,7 @@
 // Builds usage.h5: the store's attempts, joined with what the leaders measured.
 #pragma once
 
+#include "global/core/rights.hpp"
 #include "global/store/store.hpp"
 #include "global/usage/segments.hpp"
 
@@ -14,6 +15,7 @@ struct UsageSnapshot {
   std::vector<ProbeRun> probes;
   std::vector<ShareView> shares;
   std::vector<std::string> leader_segments;
+  std::optional<gid_t> readers;  ///< A group that may read the file.
 };
 
 /// It reads only rows that never change, so it may run on a thread of its own.
@@ -26,6 +28,9 @@ class UsageFile {
 
   /// Replaces the file, by rename. Returns a line for each segment that could not be read.
   std::vector<std::string> rebuild(const UsageSnapshot& snapshot);
+
+  /// A file in memory with those rows of /jobs, as last rebuilt, that the caller may see.
+  [[nodiscard]] std::string excerpt(const Caller& caller) const;
 
  private:
   void write_jobs(Hdf5File& file, const UsageSnapshot& snapshot);

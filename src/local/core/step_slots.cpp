@@ -105,6 +105,11 @@ std::vector<int> StepSlots::spread(const StepRequest& request, bool as_if_idle) 
 }
 
 std::optional<std::vector<Berth>> StepSlots::find(const StepRequest& request) const {
+  for (const auto count :
+       {request.tasks, request.cores_per_task, request.nodes, request.tasks_per_node}) {
+    if (count.value_or(1) < 1) fail("a step has at least one task, core and node");
+  }
+  if (request.gpus.value_or(0) < 0) fail("a step cannot have fewer than no GPUs");
   const std::vector<int> tasks = spread(request, request.overlap);
   if (tasks.empty()) {
     if (!spread(request, true).empty()) return std::nullopt;

@@ -3,7 +3,7 @@
 namespace braid {
 
 std::string_view Stream::receive(const Packet& packet) {
-  callee_.reset();
+  greeting_.reset();
   peer_took_ = std::clamp(packet.taken, peer_took_, added());
   sent_ = std::max(sent_, peer_took_);
   if (peer_took_ - kept_from_ > std::ssize(untaken_) / 2) {
@@ -22,7 +22,7 @@ std::string_view Stream::receive(const Packet& packet) {
 void Stream::rewind() {
   // The callee may have done its work and forgotten the call. It must not be opened again for a
   // caller that has left.
-  if (closed_ && has_spoken_) callee_.reset();
+  if (closed_ && has_spoken_) greeting_.reset();
   sent_ = peer_took_;
   has_spoken_ = false;
   told_of_close_ = false;
@@ -39,7 +39,7 @@ std::optional<Packet> Stream::next_packet() {
       taken_ - told_taken_ < window / 4) {
     return std::nullopt;
   }
-  if (!std::exchange(has_spoken_, true)) packet.callee = callee_;
+  if (!std::exchange(has_spoken_, true)) packet.greeting = greeting_;
   packet.bytes = untaken_.substr(sent_ - kept_from_);
   packet.end = closed_ ? Packet::End::Closed : Packet::End::Open;
   sent_ = added();

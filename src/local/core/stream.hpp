@@ -12,9 +12,9 @@ class Stream {
   /// The most that is in flight, and so the most that any process on the way holds for it.
   static constexpr Bytes window = mebibyte;
 
-  /// `call` is the other end's number. The caller's end has the `callee`.
-  Stream(std::string peer, std::uint64_t call, std::optional<Callee> callee)
-      : peer_(std::move(peer)), call_(call), callee_(std::move(callee)) {}
+  /// `call` is the other end's number. The caller's end has the `greeting`.
+  Stream(std::string peer, std::uint64_t call, std::optional<Greeting> greeting)
+      : peer_(std::move(peer)), call_(call), greeting_(std::move(greeting)) {}
 
   void add(std::string_view bytes) { untaken_.append(bytes); }
   void close() { closed_ = true; }
@@ -39,6 +39,8 @@ class Stream {
     return peer_end_ != Packet::End::Open && taken_ == received_;
   }
 
+  [[nodiscard]] bool awaits_answer() const { return greeting_.has_value(); }
+  [[nodiscard]] Bytes held() const { return static_cast<Bytes>(untaken_.capacity()); }
   [[nodiscard]] const std::string& peer() const { return peer_; }
 
  private:
@@ -46,7 +48,7 @@ class Stream {
 
   std::string peer_;
   std::uint64_t call_;
-  std::optional<Callee> callee_;  ///< Until the other end has been heard from.
+  std::optional<Greeting> greeting_;  ///< Until the other end has been heard from.
 
   std::string untaken_;
   Bytes kept_from_ = 0;

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/base/cleanup.hpp"
 #include "common/os/process.hpp"
 #include "local/files/parcels.hpp"
 #include "local/files/porter.hpp"
@@ -43,8 +44,7 @@ FileReply answer(const TakeResults& request) {
   std::string arrivals = request.directory + "/.braid-arriving-XXXXXX";
   if (::mkdtemp(arrivals.data()) == nullptr)
     fail_errno(fmt::format("cannot write in {} on host {}", request.directory, host_name()));
-  const auto remove = [](const std::string* folder) { remove_tree(*folder); };
-  const std::unique_ptr<const std::string, decltype(remove)> removal(&arrivals);
+  const Cleanup removal([&] { remove_tree(arrivals); });
   receive_archive(caller, arrivals);
   merge_results(arrivals, request, job_start);
   return Done{};

@@ -5,8 +5,10 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "common/base/cleanup.hpp"
 #include "common/base/failure.hpp"
 #include "common/base/text.hpp"
+#include "common/os/users.hpp"
 
 namespace braid {
 namespace {
@@ -86,13 +88,13 @@ Cgroup::Cgroup(const fs::path& subtree, std::optional<Bytes> memory,
   try_set(path_ / "memory.swap.max", "0");
 }
 
-Cgroup::~Cgroup() { ::rmdir(path_.c_str()); }
+Cgroup::~Cgroup() {
+  const Disguise root = Disguise::none();
+  ::rmdir(path_.c_str());
+}
 
 pid_t Cgroup::start_inside(const std::function<pid_t()>& start) const {
-  const auto leave = [](const fs::path* path) {
-    try_set(path->parent_path() / scheduler_leaf / "cgroup.procs", "0");
-  };
-  const std::unique_ptr<const fs::path, decltype(leave)> visit(&path_);
+  const Cleanup leave([&] { try_set(path_.parent_path() / scheduler_leaf / "cgroup.procs", "0"); });
   set(path_ / "cgroup.procs", "0");
   return start();
 }

@@ -95,7 +95,10 @@ Environment hook_environment(const Run& run, const Submission& submission,
   Environment environment = Environment::current();
   environment.set("BRAID_JOB_ID", std::to_string(number(run.launch.attempt.job)));
   environment.set("BRAID_JOB_USER", submission.user);
-  localize(environment, run, quarters);
+  environment.set("BRAID_NODENAME", run.node);
+  environment.set("BRAID_JOB_TMPDIR", quarters.scratch);
+  environment.set(JobLine::variable_name, JobLine{quarters.job_socket, run.launch.attempt}.text());
+  if (run.gpus) environment.set("CUDA_VISIBLE_DEVICES", join(*run.gpus, ","));
   return environment;
 }
 

@@ -28,8 +28,8 @@ Environment job_environment(const Run& run, const Submission& submission, const 
 /// Sets the variables that differ from one of the job's nodes to the next.
 void localize(Environment& environment, const Run& run, const Quarters& quarters);
 
-/// For a prolog or an epilog. Nothing that the job's owner set is in it, so no job can make one
-/// fail.
+/// For a prolog or an epilog. Nothing that the job's owner set is in it, and its TMPDIR is not the
+/// job's, so no job can make one fail.
 Environment hook_environment(const Run& run, const Submission& submission,
                              const Quarters& quarters);
 

@@ -1,18 +1,11 @@
 #include "local/keeper/keeper.hpp"
 
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <csignal>
-
 #include "common/base/failure.hpp"
 #include "common/base/overloaded.hpp"
 #include "common/os/process.hpp"
-#include "common/os/reactor.hpp"
-#include "common/os/socket.hpp"
-#include "common/protocol/cluster.hpp"
+#include "common/os/users.hpp"
 #include "common/protocol/codec.hpp"
-#include "local/keeper/cgroup.hpp"
+#include "local/keeper/flock.hpp"
 #include "local/keeper/processes.hpp"
 #include "local/keeper/switchboard.hpp"
 
@@ -21,9 +14,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Idle shepherds wait this long for more work. One always stays.
-constexpr Duration shepherd_patience = 30s;
-
 /// How long it waits for the next world when one has ended without a word. Until then it can vouch
 /// for what it never launched, and have commands wait at its door.
 constexpr Duration world_patience = 10s;
@@ -31,49 +21,46 @@ constexpr Duration door_patience = 45s;
 
 class Keeper {
  public:
-  Keeper(Descriptor listener, std::string job_socket)
-      : retirement_(reactor_, [this] { retire_spares(); }),
+  Keeper(Descriptor listener, const std::string& name, const std::string& job_socket,
+         const std::optional<Charter>& charter)
+      : charter_(charter),
         waiting_(reactor_, [this] { stop_waiting(); }),
-        job_socket_(std::move(job_socket)),
-        switchboard_(reactor_, [this](const Callee& callee) {
-          return std::visit([&](const auto& each) { return connect(each); }, callee);
-        }) {
-    reactor_.on_signals({SIGCHLD}, [this] { reap_children(); });
-    accept_rank(accept_on(listener.get()));
-    ranks_.emplace(reactor_, std::move(listener),
-                   [this](Descriptor rank) { accept_rank(std::move(rank)); });
-    take_callers(jobs_door_, job_socket_);
+        flock_(reactor_, charter, job_socket,
+               (charter ? charter->state : scratch_root()) / std::filesystem::path(name).filename(),
+               [this](std::string_view report) { tell_rank(report); }),
+        switchboard_(reactor_, charter.has_value(),
+                     [this](Callee callee, uid_t user) {
+                       return std::visit([&](auto& each) { return connect(each, user); }, callee);
+                     }),
+        ranks_(
+            reactor_, std::move(listener),
+            [this](Descriptor rank) { accept_rank(std::move(rank)); }, callers()) {
+    take_callers(jobs_door_, job_socket);
   }
-
-  void run() {
-    while ((rank_ && !dismissed_) || waits_until_ || !running_.empty() || !results_.empty() ||
-           (keeps_calls_ && switchboard_.has_calls())) {
-      if (std::exchange(dismissed_, false)) rank_.reset();
-      reactor_.turn();
-      for (Packet& packet : switchboard_.take_packets()) tell_rank(std::move(packet));
-    }
-    // The rank learns of the end from its socket, after the shepherds have cleaned up.
-    for (const pid_t porter : porters_) ::kill(porter, SIGTERM);
-    shepherds_.clear();
-    while (::wait(nullptr) > 0 || errno == EINTR) {
-    }
-  }
-
- private:
-  struct Running {
-    Placement placement;
-    pid_t shepherd = 0;
-  };
 
   /// A new rank replaces an old one, which belongs to a world that has ended.
   void accept_rank(Descriptor socket) {
-    if (!socket) return;
+    if (!socket || (charter_ && peer_user(socket.get()) != charter_->ranks_user)) return;
     leave_world();
     rank_.emplace(
         reactor_, std::move(socket), max_keeper_frame,
         [this](std::string_view frame) { obey(frame); }, [this] { lose_rank(); });
     rank_->send(keeper_dialect());
   }
+
+  void run() {
+    while ((rank_ && !dismissed_) || waits_until_ || !flock_.holds_nothing() ||
+           (keeps_calls_ && switchboard_.has_calls())) {
+      if (std::exchange(dismissed_, false)) rank_.reset();
+      reactor_.turn();
+      for (Packet& packet : switchboard_.take_packets())
+        tell_rank(encode(NodeReport{std::move(packet)}));
+    }
+    flock_.disband();  // only then does the rank learn of the end, from its socket
+  }
+
+ private:
+  [[nodiscard]] Callers callers() const { return charter_ ? Callers::Anyone : Callers::Own; }
 
   void lose_rank() {
     const bool had_joined = in_world_;
@@ -106,23 +93,16 @@ class Keeper {
     lease_length_ = beat.policy.lease;
     has_served_ |= beat.is_serving;
     open_door();
-    tell_rank(beat);
+    tell_rank(encode(NodeReport{beat}));
     is_reconciled_ |= beat.renews;
-    if (beat.renews) lend({now + beat.policy.lease});
-  }
-
-  void lend(Lease lease) {
-    lease_ = lease;
-    const std::string order = encode(KeeperOrder{lease});
-    for (const auto& [id, running] : running_) send_to(running.shepherd, order);
+    if (beat.renews) flock_.lend({now + beat.policy.lease});
   }
 
   void open_door() {
     try {
       if (door_name_.empty()) door_.reset();
       if (!door_name_.empty() && !door_) take_callers(door_, door_name_);
-    } catch (const Failure&) {  // NOLINT(bugprone-empty-catch): a keeper that has left the site has
-                                // it still
+    } catch (const Failure&) {  // NOLINT(bugprone-empty-catch): a keeper that has left has it still
     }
   }
 
@@ -131,21 +111,18 @@ class Keeper {
     last_beat_.reset();
     is_reconciled_ = false;
     // The root takes a job that is in the inventory to have a lease again.
-    if (lease_.until == never && lease_length_) lend({steady_time() + *lease_length_});
+    if (flock_.lease().until == never && lease_length_)
+      flock_.lend({steady_time() + *lease_length_});
     in_world_ = keeps_calls_ = true;
     switchboard_.go_on_line(welcome.station);
-    door_name_ = welcome.door;
-    has_served_ |=
-        !welcome.runs_jobs && welcome.station != root_station;  // a login host is not told
+    door_name_ = !charter_ || is_shared_socket_for("braid-door-", welcome.door) ? welcome.door : "";
+    // A login host hears no beat.
+    has_served_ |= !welcome.runs_jobs && welcome.station != root_station;
     open_door();
-    first_epoch_ = std::min(first_epoch_, welcome.epoch);
-    Inventory inventory{.is_whole_since = first_epoch_};
-    for (const auto& [id, running] : running_) inventory.running.push_back({id, running.placement});
-    for (const auto& [id, ended] : results_) inventory.ended.push_back(ended);
-    tell_rank(std::move(inventory));
-    if (!welcome.runs_jobs || !shepherds_.empty()) return;
-    cgroups_ = claim_delegated_cgroup();
-    idle_.push_back(hire());
+    Inventory inventory = flock_.inventory();
+    inventory.is_whole_since = first_epoch_ = std::min(first_epoch_, welcome.epoch);
+    tell_rank(encode(NodeReport{std::move(inventory)}));
+    if (welcome.runs_jobs) flock_.get_ready();
   }
 
   void leave_world() {
@@ -154,213 +131,108 @@ class Keeper {
     switchboard_.go_off_line();
   }
 
+  void shut_down(const Shutdown& order) {
+    dismissed_ = true;
+    keeps_calls_ = order.jobs_remain;
+    door_.reset();
+    // Until then, a frozen job may be one that has been rerun.
+    if (is_reconciled_) flock_.lend({never});
+    leave_world();
+  }
+
   /// What a rank hears before the inventory would be in the inventory too.
-  void tell_rank(const NodeReport& report) {
-    if (in_world_) rank_->send(encode(report));
+  void tell_rank(std::string_view report) {
+    if (in_world_) rank_->send(report);
   }
 
   void take_callers(std::optional<Listener>& door, const std::string& name) {
-    door.emplace(reactor_, listen_on(name),
-                 [this](Descriptor caller) { switchboard_.accept(std::move(caller)); });
+    door.emplace(
+        reactor_, listen_on(name, callers()),
+        [this](Descriptor caller) { switchboard_.accept(std::move(caller)); }, callers());
   }
 
-  [[nodiscard]] Descriptor connect(ToRoot /*callee*/) const {
-    Descriptor root = root_socket_.empty() ? Descriptor() : connect_to(root_socket_);
+  /// The root knows its callers by their sockets, as it does those on its own host.
+  [[nodiscard]] Descriptor connect(ToRoot /*callee*/, uid_t user) const {
+    const Disguise caller = Disguise::bare(user);
+    Descriptor root = root_socket_.starts_with(ToRoot::prefix)
+                          ? connect_at_once(root_socket_, charter_ ? charter_->ranks_user : user)
+                          : Descriptor();
     if (!root) fail("{}", between_worlds);
     return root;
   }
 
-  Descriptor connect(ToFiles /*callee*/) {
-    auto [ours, theirs] = socket_pair();
-    porters_.insert(spawn({.arguments = {installed("libexec/braid/braid-files"), job_socket_},
-                           .environment = Environment::current(),
-                           .descriptors = {theirs.get(), -1, -1}}));
-    return std::move(ours);
-  }
-
-  static Descriptor connect(const ToRunner& callee) {
+  static Descriptor connect(const ToRunner& callee, uid_t user) {
+    const Disguise caller = Disguise::bare(user);
     Descriptor runner =
-        callee.socket.starts_with(ToRunner::prefix) ? connect_to(callee.socket) : Descriptor();
+        callee.socket.starts_with(ToRunner::prefix) ? connect_at_once(callee.socket) : Descriptor();
     if (!runner) fail("no braid run waits there");
     return runner;
   }
 
-  Descriptor connect(const ToJob& callee) {
-    const auto running = running_.find(callee.attempt);
-    Descriptor shepherd = running == running_.end()
-                              ? Descriptor()
-                              : connect_to(shepherd_sockets_[running->second.shepherd]);
-    if (!shepherd) fail("the job has ended there");
-    pass_on(callee.attempt, encode(KeeperOrder{callee}));
-    return shepherd;
+  Descriptor connect(ToFiles /*callee*/, uid_t user) { return flock_.start_porter(user); }
+
+  Descriptor connect(ToJob& callee, uid_t user) {
+    callee.user = user;
+    return flock_.connect(callee);
   }
 
   void obey(std::string_view frame) {
-    std::visit(Overloaded{[&](const Run& run) { start(run.launch, frame); },
-                          [&](const Stop& stop) { pass_on(stop.attempt, frame); },
-                          [&](const Retime& order) {
-                            if (running_.contains(order.attempt))
-                              running_.at(order.attempt).placement.time_limit = order.limit;
-                            pass_on(order.attempt, frame);
-                          },
-                          [](const auto&) {
-                            invariant(false, "a rank sends no order that is for a shepherd alone");
-                          },
+    KeeperOrder order;
+    try {
+      order = decode<KeeperOrder>(frame);
+    } catch (const std::exception&) {
+      return;  // it is of a later version's
+    }
+    std::visit(Overloaded{[&](const Run& run) { flock_.start(run.launch, frame); },
+                          [&](const Stop& stop) { flock_.pass_on(stop.attempt, frame); },
+                          [&](const Retime& retime) { flock_.retime(retime); },
+                          [&](const Stored& stored) { flock_.forget(stored.attempt); },
                           [&](const Beat& beat) { hear(beat); },
                           [&](const Packet& packet) { switchboard_.receive(packet); },
-                          [&](const Stored& stored) { results_.erase(stored.attempt); },
                           [&](const Welcome& welcome) { join_world(welcome); },
                           [&](const RootListens& root) {
                             root_socket_ = root.socket;
                             has_served_ = true;
                           },
-                          [&](const Shutdown& order) {
-                            dismissed_ = true;
-                            keeps_calls_ = order.jobs_remain;
-                            door_.reset();
-                            // Until then, a frozen job may be one that has been rerun.
-                            if (is_reconciled_) lend({never});
-                            leave_world();
-                          }},
-               decode<KeeperOrder>(frame));
+                          [&](const Shutdown& shutdown) { shut_down(shutdown); },
+                          [](const auto& /*for a shepherd, from its keeper alone*/) {}},
+               order);
   }
 
-  void pass_on(const AttemptId& attempt, std::string_view frame) {
-    const auto running = running_.find(attempt);
-    if (running != running_.end()) send_to(running->second.shepherd, frame);
-  }
-
-  void start(const Launch& launch, std::string_view frame) {
-    if (running_.contains(launch.attempt) || results_.contains(launch.attempt)) return;
-    Running& running = running_[launch.attempt] = {launch.placement};
-    try {
-      if (idle_.empty()) idle_.push_back(hire());
-    } catch (const Failure& failure) {
-      lose(launch.attempt, failure.what());
-      return;
-    }
-    running.shepherd = idle_.back();
-    idle_.pop_back();
-    send_to(running.shepherd, encode(KeeperOrder{lease_}));
-    send_to(running.shepherd, frame);
-  }
-
-  pid_t hire() {
-    auto [ours, theirs] = socket_pair();
-    const std::string name = unguessable_name("braid-shepherd");
-    const Descriptor callers = listen_on(name);
-    // By this name it is the keeper's own build, even after an upgrade has replaced the file.
-    const pid_t pid = spawn({.arguments = {"/proc/self/exe", "--shepherd", job_socket_, cgroups_},
-                             .environment = Environment::current(),
-                             .descriptors = {theirs.get(), -1, -1, callers.get()}});
-    shepherd_sockets_[pid] = name;
-    shepherds_.try_emplace(
-        pid, reactor_, std::move(ours), max_keeper_frame,
-        [this, pid](std::string_view frame) { hear(pid, frame); }, [this, pid] { dismiss(pid); });
-    return pid;
-  }
-
-  void send_to(pid_t shepherd, std::string_view frame) {
-    if (const auto found = shepherds_.find(shepherd); found != shepherds_.end())
-      found->second.send(frame);
-  }
-
-  void hear(pid_t shepherd, std::string_view frame) {
-    const auto report = decode<NodeReport>(frame);
-    if (const auto* ended = std::get_if<Ended>(&report)) {
-      keep_result(*ended);
-      idle_.push_back(shepherd);
-      if (idle_.size() > 1) retirement_.fire_within(shepherd_patience);
-    }
-    if (in_world_) rank_->send(frame);
-  }
-
-  void keep_result(const Ended& ended) {
-    results_[ended.attempt] = ended;
-    running_.erase(ended.attempt);
-  }
-
-  void lose(AttemptId id, std::string reason) {
-    const Ended ended{id,
-                      running_.at(id).placement,
-                      {.state = State::NodeFail, .reason = std::move(reason), .end = wall_time()}};
-    keep_result(ended);
-    tell_rank(ended);
-  }
-
-  void dismiss(pid_t shepherd) {
-    shepherds_.erase(shepherd);
-    std::erase(idle_, shepherd);
-    reap_children();
-  }
-
-  void retire_spares() {
-    for (; idle_.size() > 1; idle_.pop_back()) shepherds_.erase(idle_.back());
-  }
-
-  /// A shepherd that dies leaves its job's processes to the keeper. The attempt is reported lost
-  /// only when they are all gone, so that it never runs beside its own rerun.
-  void reap_children() {
-    for (pid_t child = 0; (child = ::waitpid(-1, nullptr, WNOHANG)) > 0;) {
-      porters_.erase(child);
-      shepherd_sockets_.erase(child);
-    }
-    std::vector<AttemptId> unwatched;
-    for (const auto& [id, running] : running_) {
-      if (!shepherds_.contains(running.shepherd)) unwatched.push_back(id);
-    }
-    if (unwatched.empty()) return;
-    auto strays = children_of(::getpid());
-    std::erase_if(strays, [&](pid_t child) {
-      return shepherds_.contains(child) || porters_.contains(child);
-    });
-    for (const pid_t stray : strays) ::kill(stray, SIGKILL);
-    if (!strays.empty()) return;
-    for (const AttemptId& id : unwatched) {
-      if (!cgroups_.empty())
-        ::rmdir(Cgroup::of_shepherd(cgroups_, running_.at(id).shepherd).c_str());
-      lose(id, "the process that watched it died");
-    }
-  }
-
+  const std::optional<Charter>& charter_;
   Reactor reactor_;
-  Timer retirement_;
   Timer waiting_;
-  std::string job_socket_;
-  std::string root_socket_;
-  std::filesystem::path cgroups_;
+  Flock flock_;
   Switchboard switchboard_;
-  std::optional<Listener> ranks_;
+  Listener ranks_;
   std::optional<Listener> jobs_door_;
   std::optional<Listener> door_;  ///< For commands that are typed on this host.
-  std::set<pid_t> porters_;
-  std::map<pid_t, std::string> shepherd_sockets_;
+  std::string door_name_;
+  std::string root_socket_;
+  std::optional<Channel> rank_;
   std::optional<Time> waits_until_;
   std::optional<Time> last_beat_;
-  Lease lease_;
   std::optional<Duration> lease_length_;
-  std::string door_name_;
   int first_epoch_ = INT_MAX;
   bool has_served_ = false;
   bool is_reconciled_ = false;
   bool in_world_ = false;
   bool keeps_calls_ = true;
-  std::optional<Channel> rank_;
   bool dismissed_ = false;
-  std::map<pid_t, Channel> shepherds_;
-  std::vector<pid_t> idle_;
-  std::map<AttemptId, Running> running_;
-  std::map<AttemptId, Ended> results_;
 };
 
 }  // namespace
 
-void run_keeper(Descriptor listener, const std::string& name) {
-  const std::string jobs = socket_name("braid-jobs", name);
+void run_keeper(Descriptor listener, Descriptor rank, const std::string& name,
+                const std::optional<Charter>& charter) {
+  std::string jobs = socket_name("braid-jobs", name);
+  if (charter) jobs = shared_socket(jobs);
   kill_marked(fmt::format("{}={}", JobLine::variable_name, jobs));
+  if (!charter) jobs = unguessable_name(jobs);
   become_subreaper();
-  raise_descriptor_limit();
-  Keeper(std::move(listener), unguessable_name(jobs)).run();
+  Keeper keeper(std::move(listener), name, jobs, charter);
+  keeper.accept_rank(std::move(rank));
+  keeper.run();
 }
 
 }  // namespace braid

@@ -8,6 +8,7 @@
 #include "common/base/failure.hpp"
 #include "common/base/text.hpp"
 #include "common/os/files.hpp"
+#include "common/os/users.hpp"
 
 namespace braid {
 
@@ -36,6 +37,7 @@ std::vector<pid_t> descendants_of(pid_t ancestor) {
 }
 
 void signal_descendants(int signal) {
+  const Disguise root = Disguise::none();
   for (const pid_t process : descendants_of(::getpid())) ::kill(process, signal);
 }
 

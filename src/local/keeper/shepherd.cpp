@@ -11,20 +11,18 @@
 
 namespace braid {
 
-void run_shepherd(int keeper, int callers, const std::string& job_socket,
-                  const std::string& cgroups) {
+void run_shepherd(Shepherd& shepherd) {
   become_subreaper();
   sigset_t signals;
   ::sigemptyset(&signals);
   ::sigaddset(&signals, SIGCHLD);
-  Shepherd shepherd{keeper, callers, Descriptor(::signalfd(-1, &signals, SFD_CLOEXEC)), job_socket,
-                    cgroups};
+  shepherd.child_signals = Descriptor(::signalfd(-1, &signals, SFD_CLOEXEC));
   ::sigaddset(&signals, SIGPIPE);  // a job's output may be a pipe
   ::sigprocmask(SIG_BLOCK, &signals, nullptr);
 
   while (const auto frame = receive_frame(shepherd.keeper)) {
     const auto order = decode<KeeperOrder>(*frame);
-    if (std::holds_alternative<ToJob>(order)) accept_on(callers);
+    if (std::holds_alternative<ToJob>(order)) accept_on(shepherd.callers);
     if (const auto* lease = std::get_if<Lease>(&order)) shepherd.lease = *lease;
     const Run* run = std::get_if<Run>(&order);
     if (run == nullptr) continue;  // an order that crossed the attempt's end

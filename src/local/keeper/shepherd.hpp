@@ -4,13 +4,27 @@
 // makes every call that can hang on a file system, so that one job cannot stall another.
 #pragma once
 
-#include <string>
+#include "common/os/process.hpp"
+#include "local/keeper/warrant.hpp"
+#include "local/keeper/workspace.hpp"
 
 namespace braid {
 
-/// Takes orders on the `keeper` socket until it closes. Jobs reach the keeper at `job_socket`.
-/// Calls to a job come in on `callers`. `cgroups` is the delegated subtree, or empty.
-void run_shepherd(int keeper, int callers, const std::string& job_socket,
-                  const std::string& cgroups);
+/// What outlasts an attempt.
+struct Shepherd {
+  int keeper;
+  int callers;  ///< A listening socket. The keeper connects to it once for each `ToJob` order.
+  std::string job_socket;            ///< Where jobs reach the keeper.
+  std::filesystem::path cgroups;     ///< Empty if none are delegated.
+  std::optional<Warrants> warrants;  ///< On a shared site.
+  std::optional<Disguise> disguise;  ///< There, of the last job's owner, whose workspace it is.
+  Workspace workspace;
+  Descriptor child_signals;
+  std::vector<int> all_processors = processors_of(0);
+  Lease lease;
+};
+
+/// Takes the keeper's orders until its socket closes.
+void run_shepherd(Shepherd& shepherd);
 
 }  // namespace braid

@@ -36,11 +36,8 @@ Stage::~Stage() {
 }
 
 bool Stage::is_ours() const {
-  const auto exists = [](const std::filesystem::path& path) {
-    return ::access(path.c_str(), F_OK) == 0;
-  };
   return run_.launch.place == 0 ||
-         (made_here_ && exists(folder_) && !exists(folder_ / takeover_mark));
+         (made_here_ && may_access(folder_, F_OK) && !may_access(folder_ / takeover_mark, F_OK));
 }
 
 Bytes Stage::size() const { return is_ours() ? tree_size(folder_) : 0; }

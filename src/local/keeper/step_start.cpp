@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "common/base/failure.hpp"
 #include "common/base/text.hpp"
 #include "common/site/mpi_environment.hpp"
 
@@ -36,6 +37,9 @@ void describe_tasks(Environment& environment, const Step& step, const Run& run) 
 
 StepLaunch launch_of(Step step, const Run& run, const Submission& submission,
                      const Quarters& quarters) {
+  if (step.command.empty() || step.berth.tasks < 1 ||
+      step.berth.tasks > run.launch.placement.resources.cores)
+    fail("the step does not fit in its job");
   Environment environment = environment_of(step, run, submission, quarters);
   if (!step.environment) step.command = after_set_up(run.hooks, std::move(step.command));
   if (step.directory.empty()) step.directory = quarters.directory;

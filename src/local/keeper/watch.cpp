@@ -14,11 +14,8 @@
 #include "common/os/socket.hpp"
 #include "common/protocol/codec.hpp"
 #include "local/keeper/grants.hpp"
-#include "local/keeper/hooks.hpp"
-#include "local/keeper/job_start.hpp"
-#include "local/keeper/meter.hpp"
+#include "local/keeper/premises.hpp"
 #include "local/keeper/processes.hpp"
-#include "local/keeper/stage.hpp"
 #include "local/keeper/step_start.hpp"
 
 namespace braid {
@@ -52,21 +49,26 @@ class Watch {
   Watch(Shepherd& shepherd, const Run& run) : shepherd_(shepherd), run_(run), meter_(run) {}
 
   Outcome run() {
-    State blame = State::NodeFail;
     try {
       submission_ = decode<Submission>(run_.launch.payload);
-      prepare_node();
-      blame = State::Failed;
+      premises_.open(submission_, meter_);
+      started_ = Clock::now();
       if (stage_) stage_in();
       heed_lease();
       if (!concluded_) start();
-    } catch (const Failure& failure) {
-      conclude(blame, on_this_node(failure.what()));
-      if (blame == State::NodeFail) outcome_.fault = {run_.node, failure.what()};
+    } catch (const Mishap& mishap) {
+      conclude(State::NodeFail, on_this_node(mishap.what()));
+      if (mishap.drains) outcome_.fault = {run_.node, mishap.what()};
+    } catch (const std::exception& failure) {
+      conclude(State::Failed, on_this_node(failure.what()));
     }
     if (!concluded_ || reap_all()) supervise();
-    if (!outcome_.fault && !run_.hooks.epilog.empty()) run_epilog();
-    meter_.finish(shepherd_.workspace.close() + (stage_ ? stage_->size() : 0));
+    try {
+      premises_.run_epilog(submission_);
+    } catch (const Failure& failure) {  // the job keeps its outcome
+      outcome_.fault = {run_.node, failure.what()};
+    }
+    meter_.finish(premises_.close());
     heed_meter();
     if (!is_stale_) write_verdict();
     if (stage_ && !is_stale_) stage_out();
@@ -82,39 +84,6 @@ class Watch {
     return fmt::format("{} (on node {})", what, run_.node);
   }
   void report(const NodeReport& news) const { send_frame(shepherd_.keeper, encode(news)); }
-
-  void prepare_node() {
-    Workspace& workspace = shepherd_.workspace;
-    ::umask(077);
-    quarters_ = {workspace.open(run_.launch.attempt), workspace.host_file(host_list(run_.launch)),
-                 shepherd_.job_socket, submission_.spec.directory};
-    if (submission_.spec.staging)
-      quarters_.directory = stage_.emplace(run_, submission_).directory();
-    std::vector<int> processors;
-    for (const Core& core : run_.cores)
-      processors.insert(processors.end(), core.begin(), core.end());
-    run_on(processors.empty() ? shepherd_.all_processors : processors);
-    if (is_first() && !submission_.script.empty()) {
-      submission_.spec.command =
-          script_arguments(submission_, workspace.write_script(submission_.script));
-    }
-    meter_.set_limits(submission_.spec.request);
-    if (!shepherd_.cgroups.empty())
-      meter_.rely_on(cgroup_.emplace(shepherd_.cgroups, meter_.memory_limit(), processors));
-    if (run_.hooks.prolog.empty()) return;
-    run_hook("prolog", run_.hooks.prolog, hook_environment(run_, submission_, quarters_));
-    started_ = Clock::now();
-  }
-
-  /// The job keeps its outcome, whatever the epilog's.
-  void run_epilog() {
-    try {
-      run_hook("epilog", run_.hooks.epilog, hook_environment(run_, submission_, quarters_));
-    } catch (const Failure& failure) {
-      outcome_.fault = {run_.node, failure.what()};
-    }
-    for (; !descendants_of(::getpid()).empty(); ::wait(nullptr)) signal_descendants(SIGKILL);
-  }
 
   void write_verdict() const {
     if (!files_.error || outcome_.reason.empty()) return;
@@ -165,7 +134,7 @@ class Watch {
 
   void start() {
     const JobSpec& spec = submission_.spec;
-    if (::access((quarters_.directory + "/.").c_str(), X_OK) != 0)
+    if (!may_access(quarters_.directory + "/.", X_OK))
       fail_errno("cannot enter " + quarters_.directory);
     ::umask(spec.umask);
     if (!is_first()) {
@@ -178,17 +147,13 @@ class Watch {
           {.tasks = spec.terminal ? std::optional(1) : std::nullopt, .overlap = spec.terminal});
     } else {
       if (!files_.output) files_ = outputs_of(run_.launch, submission_, open_output);
-      main_ = start_process({.arguments = after_set_up(run_.hooks, spec.command),
-                             .environment = job_environment(run_, submission_, quarters_),
-                             .directory = quarters_.directory,
-                             .descriptors = {-1, files_.output.get(), files_.error.get()},
-                             .new_session = true});
+      main_ = premises_.start({.arguments = after_set_up(run_.hooks, spec.command),
+                               .environment = job_environment(run_, submission_, quarters_),
+                               .directory = quarters_.directory,
+                               .descriptors = {-1, files_.output.get(), files_.error.get()},
+                               .new_session = true});
     }
     has_begun_ = true;
-  }
-
-  [[nodiscard]] pid_t start_process(const Command& command) const {
-    return cgroup_ ? cgroup_->start_inside([&] { return spawn(command); }) : spawn(command);
   }
 
   Grants& grants() {
@@ -198,7 +163,7 @@ class Watch {
 
   void obey(ToJob order) {
     Descriptor caller = accept_on(shepherd_.callers);
-    if (!caller || concluded_ || !has_begun_) return;
+    if (!caller || concluded_ || !has_begun_ || order.user != ::geteuid()) return;
     if (auto* request = std::get_if<StepRequest>(&order.request)) {
       grants().add(std::move(caller), std::move(*request));
       return;
@@ -206,10 +171,11 @@ class Watch {
     try {
       const Descriptor launch = memory_file(encode(
           launch_of(std::get<Step>(std::move(order.request)), run_, submission_, quarters_)));
-      std::ignore = start_process({.arguments = {installed("libexec/braid/braid-step"), run_.node},
-                                   .environment = Environment::current(),
-                                   .descriptors = {launch.get(), -1, -1, caller.get()},
-                                   .new_session = true});
+      std::ignore =
+          premises_.start({.arguments = {installed("libexec/braid/braid-step"), run_.node},
+                           .environment = Environment::current(),
+                           .descriptors = {launch.get(), -1, -1, caller.get()},
+                           .new_session = true});
     } catch (const std::exception& error) {
       send_frame(caller.get(), encode(StepReport{Aborted{{1, on_this_node(error.what())}}}));
     }
@@ -277,7 +243,7 @@ class Watch {
     is_frozen_ = true;
     for (std::vector<pid_t> stopped; stopped != descendants_of(::getpid());) {
       stopped = descendants_of(::getpid());
-      for (const pid_t process : stopped) ::kill(process, SIGSTOP);
+      signal_descendants(SIGSTOP);
     }
     while (Clock::now() >= lease_end()) wait_until(Clock::now() + 1h);
     is_frozen_ = false;
@@ -304,8 +270,7 @@ class Watch {
         kill_at_ = now + grace_.value_or(Stop{}.grace);
       }
       if (now >= kill_at_) {
-        if (cgroup_) cgroup_->kill();
-        signal_descendants(SIGKILL);
+        premises_.kill_all();
         kill_at_ = now + 20ms;  // again, for any that were forked meanwhile
       }
     }
@@ -313,9 +278,8 @@ class Watch {
 
   void sample(Clock::time_point now) {
     if (now >= meter_.next_sample()) {
-      const auto scratch = [&] {
-        return shepherd_.workspace.scratch_size() + (stage_ ? stage_->size() : 0);
-      };
+      const Disguise root = Disguise::none();  // or a job could hide what it uses
+      const auto scratch = [&] { return premises_.scratch_size(); };
       if (const auto progress = meter_.sample(scratch, now)) report(*progress);
     }
     heed_meter();
@@ -392,10 +356,10 @@ class Watch {
   Clock::time_point started_ = Clock::now();
   std::optional<Duration> limit_ = run_.launch.placement.time_limit;
   Submission submission_;
-  Quarters quarters_;
-  std::optional<Cgroup> cgroup_;
+  Premises premises_{shepherd_, run_};
+  const Quarters& quarters_ = premises_.quarters();
+  std::optional<Stage>& stage_ = premises_.stage();
   Meter meter_;
-  std::optional<Stage> stage_;
   OutputFiles files_;
   pid_t main_ = 0;
   Descriptor runner_;  ///< In place of `main_`, in a job that `braid run` made.

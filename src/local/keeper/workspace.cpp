@@ -10,7 +10,11 @@ namespace braid {
 
 namespace fs = std::filesystem;
 
-Workspace::~Workspace() { remove_tree(folder_); }
+void Workspace::clear() {
+  remove_tree(std::exchange(folder_, {}));
+  scratch_.clear();
+  script_.clear();
+}
 
 fs::path Workspace::open(const AttemptId& attempt) {
   // The folder is made again if a cleaner of old files has taken it.

@@ -12,7 +12,10 @@ class Workspace {
   Workspace() = default;
   Workspace(const Workspace&) = delete;
   Workspace& operator=(const Workspace&) = delete;
-  ~Workspace();
+  ~Workspace() { clear(); }
+
+  /// Removes all of it. The next `open` begins afresh.
+  void clear();
 
   /// Makes the attempt's scratch folder, and returns its path.
   std::filesystem::path open(const AttemptId& attempt);

@@ -1,0 +1,12 @@
+braid_data(pam/braid share/braid/pam/braid)
+braid_data(systemd/braid-keeper.socket lib/systemd/system/braid-keeper.socket)
+braid_data(systemd/sysusers.conf lib/sysusers.d/braid.conf)
+
+# These name programs by their paths, and the prefix may be given as late as `cmake --install`.
+foreach(unit braid.service braid-keeper@.service)
+  set(source ${CMAKE_CURRENT_SOURCE_DIR}/systemd/${unit})
+  install(CODE "
+    set(prefix \"\${CMAKE_INSTALL_PREFIX}\")
+    configure_file(\"${source}\" \"${CMAKE_CURRENT_BINARY_DIR}/${unit}\" @ONLY)")
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${unit} DESTINATION lib/systemd/system)
+endforeach()
