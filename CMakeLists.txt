@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(Braid VERSION 0.1.0 LANGUAGES C CXX)
 
 option(BRAID_WERROR "Treat compiler warnings as errors" OFF)
+option(BRAID_SANITIZE "Build with AddressSanitizer, UBSan and libFuzzer; needs clang" OFF)
 option(BUILD_TESTING "Build the tests" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -23,6 +24,15 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-con
                     -ffunction-sections -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
 add_compile_definitions(BRAID_VERSION="${PROJECT_VERSION}")
 add_link_options(LINKER:--as-needed LINKER:--gc-sections)
+
+# What is loaded into mpirun, or run as a job, is left out.
+if(BRAID_SANITIZE)
+  set(ours $<NOT:$<BOOL:$<TARGET_PROPERTY:UNSANITIZED>>>)
+  add_compile_options(-O1 "$<${ours}:-fsanitize=address,undefined,fuzzer-no-link>" -g1
+                      -fno-sanitize-recover=all -fno-sanitize-coverage=stack-depth -D_GLIBCXX_ASSERTIONS)
+  set(CMAKE_CXX_FLAGS_RELEASE "")
+  add_link_options("$<${ours}:-fsanitize=address,undefined>")
+endif()
 
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)

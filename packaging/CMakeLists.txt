@@ -1,4 +1,5 @@
 braid_data(pam/braid share/braid/pam/braid)
+braid_data(confine.nft share/braid/confine.nft)
 braid_data(systemd/braid-keeper.socket lib/systemd/system/braid-keeper.socket)
 braid_data(systemd/sysusers.conf lib/sysusers.d/braid.conf)
 

@@ -39,3 +39,11 @@ build_targets() {
     cmake -S "$root" -B "$build" -G Ninja -DBRAID_WERROR=ON --log-level=WARNING >/dev/null
     cmake --build "$build" --parallel "$(nproc)" --target "$@"
 }
+
+# Makes $build a build by clang, with AddressSanitizer, UBSan and libFuzzer.
+use_sanitized_build() {
+    install_missing "${build_packages[@]}" clang-19 libclang-rt-19-dev llvm-19
+    build=$build/sanitized
+    CC=clang-19 CXX=clang++-19 cmake -S "$root" -B "$build" -G Ninja -DBRAID_SANITIZE=ON \
+        --log-level=WARNING >/dev/null
+}

@@ -7,7 +7,8 @@ add_library(test_support STATIC support/live_hosts.cpp support/live_site.cpp sup
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC braid_simulation GTest::gmock)
 target_compile_definitions(test_support PUBLIC
-  SOURCE_DIR="${PROJECT_SOURCE_DIR}" BUILD_DIR="${PROJECT_BINARY_DIR}")
+  SOURCE_DIR="${PROJECT_SOURCE_DIR}" BUILD_DIR="${PROJECT_BINARY_DIR}"
+  SANITIZED=$<IF:$<BOOL:${BRAID_SANITIZE}>,true,false>)
 target_precompile_headers(test_support PRIVATE
   <gmock/gmock.h> <filesystem> <fmt/format.h> <nlohmann/json.hpp> <random> <ranges>)
 
@@ -19,6 +20,16 @@ function(braid_tests name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 180 ${arg_PROPERTIES})
 endfunction()
 
+add_library(fuzz_targets STATIC fuzz/parsers.cpp fuzz/protocol.cpp)
+target_link_libraries(fuzz_targets PUBLIC test_support braid_client braid_global braid_keeper)
+target_precompile_headers(fuzz_targets REUSE_FROM test_support)
+add_library(fuzzer_main OBJECT fuzz/main.cpp)
+target_link_libraries(fuzzer_main PUBLIC fuzz_targets)
+if(BRAID_SANITIZE)
+  add_executable(fuzzer)
+  target_link_libraries(fuzzer PRIVATE fuzzer_main -fsanitize=fuzzer)
+endif()
+
 braid_tests(unit_tests
   SOURCES common/hpl_test.cpp common/job_test.cpp common/site_test.cpp common/text_test.cpp
           common/offer_test.cpp common/protocol_test.cpp common/trust_test.cpp
@@ -27,8 +38,8 @@ braid_tests(unit_tests
           global/sharing_test.cpp
           global/store_test.cpp global/usage_test.cpp
           local/calls_test.cpp local/crews_test.cpp local/node_test.cpp local/steps_test.cpp client/job_options_test.cpp client/when_test.cpp
-          analysis/simulation_test.cpp
-  LINKS braid_client braid_global braid_local braid_keeper braid_probe)
+          analysis/simulation_test.cpp fuzz/targets_test.cpp
+  LINKS fuzz_targets braid_local braid_probe)
 
 # These start real sites with mpirun.
 braid_tests(site_tests

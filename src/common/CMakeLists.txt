@@ -30,7 +30,7 @@ braid_library(braid_usage_tables
 
 set(loopback libexec/braid/loopback)
 add_library(loopback-bind MODULE mpi/loopback/bind.cpp)
-set_target_properties(loopback-bind PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${loopback})
+set_target_properties(loopback-bind PROPERTIES UNSANITIZED ON PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${loopback})
 add_dependencies(programs loopback-bind)
 install(TARGETS loopback-bind DESTINATION ${loopback})
 braid_program(mpirun ${loopback} SOURCES mpi/loopback/mpirun.cpp LINKS braid_common)

@@ -97,6 +97,8 @@ class Root {
       fail("host {} has taken the site over", endpoint->host);
     if (overseer_.wants_a_stop()) begin_stop(true);
     state_.is_supervised = overseer_.is_there();
+    // With no supervisor, the site is better off without a login host than ended.
+    if (overseer_.is_there()) vigil_.miss(station_.call_roll());
     state_.headroom.has_room();
     state_.store.forget_environments(wall_time() - state_.site.keep_environment);
   }

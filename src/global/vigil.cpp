@@ -65,12 +65,20 @@ void Vigil::hear(std::size_t cluster, const Pulse& pulse) {
 }
 
 void Vigil::end_world_without(std::size_t cluster, const std::vector<std::size_t>& silent) {
+  std::vector<int> ranks;
+  ranks.reserve(silent.size());
+  for (const std::size_t index : silent)
+    ranks.push_back(root_.scheduler.layout()[cluster].nodes.at(index).rank);
+  miss(ranks);
+}
+
+void Vigil::miss(const std::vector<int>& ranks) {
+  if (ranks.empty()) return;
   const std::string reason = "it did not answer for " + format_duration(policy_.timeout);
   Unusable news;
-  for (const std::size_t index : silent) {
-    const NodeLayout& node = root_.scheduler.layout()[cluster].nodes.at(index);
-    log_line(fmt::format("node {}: {}", node.name, reason));
-    news.ranks.emplace_back(node.rank, reason);
+  for (const int rank : ranks) {
+    log_line(fmt::format("rank {} on host {}: {}", rank, root_.ranks.at(rank).host, reason));
+    news.ranks.emplace_back(rank, reason);
   }
   root_.settle();
   root_.store.commit();

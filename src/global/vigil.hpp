@@ -26,6 +26,9 @@ class Vigil {
   void hear(std::size_t cluster, const Pulse& pulse);
   void stop() { stopped_ = true; }
 
+  /// Ends the world, to go on without these ranks' hosts, if there are any.
+  void miss(const std::vector<int>& ranks);
+
  private:
   void stand_in_for(std::size_t cluster);
   void beat();

@@ -43,11 +43,13 @@ struct Earlier {
   std::variant<int> choice;
 };
 
+struct LaterPart {
+  int count = 0;
+  std::string added = "usual";
+};
+
 struct Later {
-  struct Part {
-    int count = 0;
-    std::string added = "usual";
-  };
+  using Part = LaterPart;
   std::vector<Part> parts;
   std::variant<int, Part> choice;
   std::optional<Part> added;

@@ -16,11 +16,8 @@ namespace {
 
 using testing::HasSubstr;
 
-#ifdef __SANITIZE_ADDRESS__
-constexpr std::string_view memory_cap;  // it reserves terabytes
-#else
-constexpr std::string_view memory_cap = "-v 200000";
-#endif
+/// AddressSanitizer reserves terabytes.
+constexpr std::string_view memory_cap = is_sanitized ? "" : "-v 200000";
 
 class Limits : public LiveSite {
  protected:

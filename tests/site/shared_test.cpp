@@ -144,6 +144,16 @@ as alice 'touch go; braid wait 1; braid logs 1'; cat /run/hooked)sh",
                            "braid: [^\n]*\nalice\nalice\nroot alice\nroot alice"));
 }
 
+TEST_F(SharedSite, TheShippedFirewallRuleKeepsOthersOffOpenMpisPorts) {
+  EXPECT_EQ(with_users(R"sh(at() { nsenter -n -t $(</run/pid-$1) "${@:2}"; }
+knock() { for port in $(at $3 ss -Hltn4 | awk -v own=$([ $2 = $3 ] && echo 1) 'own || $4 !~ /^127/ {print $4}' | cut -d: -f2); do
+  as $1 "timeout 0.5 bash -c '</dev/tcp/$([ $2 = $3 ] && echo 127.0.0.1 || echo $3)/$port' && echo open || echo shut" $2 & done | sort -u; }
+for host in head n1 n2 n3; do at $host nft -D user=braid -D hosts=10.77.0.0/24 -f /run/build/share/braid/confine.nft; done
+up; as alice 'braid submit -W -N 2 -- mpirun pi'
+knock bob n1 n1; knock alice n3 head; knock braid n1 n1)sh"),
+            "1\nshut\nshut\nopen");
+}
+
 TEST_F(SharedSite, ASiteThatIsNotSharedTurnsEveryOtherUserAway) {
   write("braid.toml", one_core);
   ok("chmod 644 braid.toml");

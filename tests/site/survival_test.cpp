@@ -104,6 +104,16 @@ TEST_F(Survival, AKeeperOfAVersionThatCannotBeAdoptedIsNamedAndLeftAlone) {
   EXPECT_THAT(refusal("braid up"), HasSubstr("node tiny-1 still has jobs of a version of Braid"));
 }
 
+TEST_F(Survival, AHungNodeOnTheRootsOwnHostIsLeftOutWhileTheRootServes) {
+  up(std::string(one_core) + "[failure]\ntimeout = '2s'");
+  submit("", fmt::format("touch begun; {}", until_go));
+  ASSERT_TRUE(appears("begun"));
+  sh(R"(keeper=$(ours 'braid-keeper node'); kill -STOP $keeper; trap "kill -CONT $keeper" EXIT
+timeout 60 sh -c 'until braid nodes | grep -q down; do sleep 0.1; done'; braid submit -- true)");
+  ok("touch go; braid wait 1 2");
+  EXPECT_EQ(job("1")["attempts"], 1);
+}
+
 TEST_F(Survival, WithNoRootJobsFreezeWithTheirLimitsUnlessTheyCannotBeRerunOrWereKept) {
   write("braid.toml",
         "[[cluster]]\nname = 'c'\nhosts = 'localhost'\ncores = 2\nspeed = 1\n[failure]\nlease = "
@@ -195,6 +205,16 @@ mend n1; eventually is n1 idle; braid run -w n1 hostname; touch go; braid wait 1
             "1\n1\nn1\n1 n1\n2 n2");
   EXPECT_EQ(h5py("j = f['jobs']; print(j['state'].asstr()[0], j['standard_core_seconds'][0])"),
             "NODE_FAIL 0.0");
+}
+
+TEST_F(HostFailures, ALoginHostThatIsCutOffIsLeftOutAndTakenBack) {
+  EXPECT_EQ(
+      on_pair(
+          R"(sed -i "s/^speed/login = 'n5'\n&/" ../braid.toml; braid up -c ../braid.toml >/dev/null
+cut_off n5; eventually grep -q 'leaving host n5 out' ../run/braid.log; braid submit -W -- true
+mend n5; eventually grep -q 'n5 answers again' ../run/braid.log; eventually on n5 'braid wait 1 2>/dev/null'
+braid down >/dev/null; ours orted | xargs -r kill -9 || true; braid up >/dev/null)"),
+      "1");
 }
 
 TEST_F(HostFailures, UpStartsWithoutAHostWhoseKeptJobWaitsForAnOperatorsWord) {

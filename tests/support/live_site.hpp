@@ -8,6 +8,8 @@
 
 namespace braid {
 
+inline constexpr bool is_sanitized = SANITIZED;
+
 struct Ran {
   int status = 0;
   std::string out;

@@ -255,10 +255,8 @@ class Supervisor {
                           },
                           [&](const Unusable& unusable) {
                             for (const auto& [rank, reason] : unusable.ranks) {
-                              // This host cannot be left out, so its node gets another rank.
                               const std::string& host = world_.hosts.at(rank);
-                              if (host != world_.hosts.front() && !roster_.absent().contains(host))
-                                leave_out(host, reason);
+                              if (!roster_.absent().contains(host)) leave_out(host, reason);
                             }
                             world_.explained = true;
                           },

@@ -1,5 +1,6 @@
 #include "common/hpl/result.hpp"
 
+#include <climits>
 #include <cmath>
 
 #include "common/base/text.hpp"
@@ -17,7 +18,8 @@ std::optional<HplResult> parse_timing(const std::vector<std::string>& fields) {
   const auto p = to_number<int>(fields[3]);
   const auto q = to_number<int>(fields[4]);
   const auto gflops = to_number<double>(fields[6]);
-  if (!n || !nb || !p || !q || !gflops) return std::nullopt;
+  if (!n || !nb || !p || !q || !gflops || std::abs(std::int64_t{*p} * *q) > INT_MAX)
+    return std::nullopt;
   return HplResult{*n, *nb, *p, *q, *p * *q, *gflops, NAN};
 }
 

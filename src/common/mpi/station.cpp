@@ -1,6 +1,7 @@
 #include "common/mpi/station.hpp"
 
 #include "common/base/failure.hpp"
+#include "common/base/overloaded.hpp"
 #include "common/os/socket.hpp"
 #include "common/protocol/codec.hpp"
 #include "common/site/mpi_environment.hpp"
@@ -80,7 +81,8 @@ Station::Station(Reactor& reactor, Link& link, const Plan& plan, int rank,
     ranks_.try_emplace(plan.posts[each].station, each);
     ranks_.try_emplace(host_station(plan.posts[each].host), each);
   }
-  link.on_message(Circle::World, [this](int, std::string_view message) { receive(message); });
+  link.on_message(Circle::World,
+                  [this](int sender, std::string_view message) { receive(sender, message); });
   const Post& own = plan.posts[rank];
   tell(Welcome{own.station, ranks_.at(host_station(own.host)) == rank ? plan.door : "",
                own.runs_jobs, plan.epoch});
@@ -89,6 +91,17 @@ Station::Station(Reactor& reactor, Link& link, const Plan& plan, int rank,
 void Station::tell(const KeeperOrder& order) {
   stopping_ |= std::holds_alternative<Shutdown>(order);
   keeper_.send(encode(order));
+}
+
+std::vector<int> Station::call_roll() {
+  std::vector<int> silent;
+  ++rolls_;
+  for (int rank = 1; rank < std::ssize(plan_.posts); ++rank) {
+    if (!takes_only_calls(plan_.posts[rank])) continue;
+    link_.send(Circle::World, rank, encode(StationMessage{Beat{rolls_}}));
+    if (logins_.is_silent(rank, rolls_)) silent.push_back(rank);
+  }
+  return silent;
 }
 
 void Station::stop_all(Shutdown order) {
@@ -112,15 +125,18 @@ void Station::hear(std::string_view frame) {
   }
 }
 
-void Station::receive(std::string_view message) {
+void Station::receive(int sender, std::string_view message) {
   if (is_packet(message)) {
     keeper_.send(message);
-  } else if (const auto order = decode<StationMessage>(message);
-             std::holds_alternative<Present>(order)) {
-    --absent_;
-  } else {
-    tell(std::get<Shutdown>(order));
+    return;
   }
+  std::visit(Overloaded{[&](const Present&) { --absent_; },
+                        [&](const Beat& beat) {
+                          rank_ == 0 ? logins_.note(sender, beat.number)
+                                     : link_.send(Circle::World, 0, message);
+                        },
+                        [&](const auto& order) { tell(order); }},
+             decode<StationMessage>(message));
 }
 
 void Station::route(const Packet& packet, std::string_view encoded) {

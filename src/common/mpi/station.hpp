@@ -5,7 +5,7 @@
 
 #include "common/mpi/world.hpp"
 #include "common/os/process.hpp"
-#include "common/protocol/cluster.hpp"
+#include "common/protocol/heartbeats.hpp"
 
 namespace braid {
 
@@ -21,6 +21,9 @@ class Station {
   /// For the root: whether its own keeper and every login host take commands.
   [[nodiscard]] bool all_present() const { return absent_ == 0; }
 
+  /// For the root, with each heartbeat: the ranks of the login hosts that have fallen silent.
+  std::vector<int> call_roll();
+
   /// For the root: stops its own keeper and the login hosts.
   void stop_all(Shutdown order);
 
@@ -28,7 +31,7 @@ class Station {
 
  private:
   void hear(std::string_view frame);
-  void receive(std::string_view message);
+  void receive(int sender, std::string_view message);
   void route(const Packet& packet, std::string_view encoded);
 
   Link& link_;
@@ -38,6 +41,8 @@ class Station {
   std::function<void(const NodeReport&)> on_report_;
   Channel keeper_;
   std::size_t absent_;
+  Heartbeats logins_{plan_.posts.size()};
+  std::int64_t rolls_ = 0;
   bool stopping_ = false;
   bool stopped_ = false;
 };

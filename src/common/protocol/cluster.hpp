@@ -210,7 +210,7 @@ using NodeOrder = std::variant<Launch, Stop, Retime, Stored, Measure, Beat, Shut
 using KeeperOrder = std::variant<Packet, Run, ToJob, Stop, Retime, Stored, Beat, Lease, Welcome,
                                  RootListens, Shutdown>;
 using NodeReport = std::variant<Packet, Inventory, Ready, Progress, Ended, Measurement, Beat>;
-using StationMessage = std::variant<Packet, Present, Shutdown>;
+using StationMessage = std::variant<Packet, Present, Shutdown, Beat>;
 
 /// How this build lays out all that passes between a rank, its keeper and the keeper's helpers.
 std::string keeper_dialect();

@@ -41,10 +41,11 @@ void check_rank_count(const std::vector<ClusterConfig>& clusters, std::size_t lo
 int take_rank(std::deque<int>& unused, const std::vector<RankReport>& ranks,
               const std::string& host, Matching matching) {
   const std::string& wanted = is_localhost(host) ? ranks.front().host : host;
+  const std::string& entry = same_host(wanted, ranks.front().host) ? ranks.front().host : host;
   const bool is_absent =
-      ranks.back().absence && std::ranges::count(ranks, host, &RankReport::entry) > 0;
+      ranks.back().absence && std::ranges::count(ranks, entry, &RankReport::entry) > 0;
   const auto found = std::ranges::find_if(unused, [&](int rank) {
-    if (is_absent) return ranks[rank].entry == host;
+    if (is_absent) return ranks[rank].entry == entry;
     return matching == Matching::InOrder || same_host(ranks[rank].host, wanted);
   });
   if (found == unused.end()) {
@@ -151,7 +152,7 @@ std::vector<std::size_t> ClusterLayout::present() const {
 
 std::vector<std::string> hosts_by_rank(const Site& site, const std::string& here,
                                        const Absences& absent) {
-  std::vector<std::string> hosts{here};
+  std::vector<std::string> hosts;
   for (const auto& cluster : site.clusters) {
     for (const auto& host : cluster.hosts) {
       hosts.push_back(is_localhost(host.name) || same_host(host.name, here) ? here : host.name);
@@ -160,6 +161,7 @@ std::vector<std::string> hosts_by_rank(const Site& site, const std::string& here
   if (site.clusters.empty()) hosts.push_back(here);
   std::ranges::move(login_hosts(site, here), std::back_inserter(hosts));
   std::erase_if(hosts, [&](const std::string& host) { return absent.contains(host); });
+  hosts.insert(hosts.begin(), here);
   return hosts;
 }
 
@@ -173,11 +175,15 @@ bool has_a_node(const Site& site, const Absences& absent) {
 
 void add_absent_ranks(std::vector<RankReport>& ranks, const Site& site, const Absences& absent,
                       const std::map<std::string, RankReport>& known) {
-  for (const std::string& host : hosts_by_rank(site, ranks.front().host, {})) {
+  const RankReport root = ranks.front();
+  const auto hosts = hosts_by_rank(site, root.host, {});
+  for (const std::string& host : std::span(hosts).subspan(1)) {
     if (!absent.contains(host)) continue;
-    const RankReport never_seen{.host = host,
-                                .hardware = {.cores = {{0}}, .core_quota = 1, .memory = gibibyte}};
-    RankReport& stand_in = ranks.emplace_back(known.contains(host) ? known.at(host) : never_seen);
+    RankReport seen{.host = host,
+                    .hardware = {.cores = {{0}}, .core_quota = 1, .memory = gibibyte}};
+    if (known.contains(host)) seen = known.at(host);
+    if (host == root.host) seen.hardware = root.hardware;
+    RankReport& stand_in = ranks.emplace_back(std::move(seen));
     stand_in.absence = absent.at(host);
     stand_in.entry = host;
   }

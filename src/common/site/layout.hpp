@@ -82,7 +82,7 @@ enum class Matching : std::uint8_t {
 std::vector<std::string> login_hosts(const Site& site, std::string_view root_host);
 
 /// Where the launcher puts each rank: the root on `here`, then the nodes in order, then the login
-/// hosts.
+/// hosts. If `here` is absent, that leaves out its nodes alone.
 std::vector<std::string> hosts_by_rank(const Site& site, const std::string& here,
                                        const Absences& absent);
 

@@ -43,14 +43,14 @@ std::optional<Unsurveyed> Surveys::settle(JobSpec& spec, const std::string& user
     if (!shape_of(layout_, spec).clusters.empty()) return std::nullopt;
   }
 
+  const auto is_elsewhere = [&](const NodeLayout& node) { return node.host != spec.origin; };
   Unsurveyed survey;
   bool any_elsewhere = false;
   for (const ClusterLayout& cluster : layout_) {
-    auto elsewhere = std::ranges::find_if(cluster.nodes, [&](const NodeLayout& node) {
-      return node.host != spec.origin && !node.absence;
-    });
+    auto elsewhere = std::ranges::find_if(
+        cluster.nodes, [&](const NodeLayout& node) { return is_elsewhere(node) && !node.absence; });
     if (elsewhere == cluster.nodes.end() && cluster.present().empty())
-      elsewhere = cluster.nodes.begin();
+      elsewhere = std::ranges::find_if(cluster.nodes, is_elsewhere);
     any_elsewhere |= elsewhere != cluster.nodes.end();
     survey.lookouts.push_back(
         {cluster.name, elsewhere == cluster.nodes.end() ? "" : elsewhere->name});

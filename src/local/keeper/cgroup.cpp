@@ -81,6 +81,7 @@ Cgroup::Cgroup(const fs::path& subtree, std::optional<Bytes> memory,
     : path_(of_shepherd(subtree, ::getpid())) {
   ::rmdir(path_.c_str());  // its counts would be an earlier job's
   if (::mkdir(path_.c_str(), 0755) != 0) fail_errno("cannot make the cgroup " + path_.string());
+  ::chmod(path_.c_str(), 0755);  // a job of another user's may want to read its limits
   if (!processors.empty())
     try_set(path_ / "cpuset.cpus", fmt::format("{}", fmt::join(processors, ",")));
   if (!memory) return;

@@ -67,7 +67,11 @@ void Premises::run_epilog(const Submission& submission) {
   run_hook("epilog", run_.hooks.epilog, hook_environment(run_, submission, quarters_));
 }
 
-Bytes Premises::close() { return shepherd_.workspace.close() + (stage_ ? stage_->size() : 0); }
+void Premises::close(Meter& meter) {
+  const Bytes scratch = shepherd_.workspace.close() + (stage_ ? stage_->size() : 0);
+  const Disguise root = Disguise::none();
+  meter.finish(scratch);
+}
 
 pid_t Premises::start(const Command& command) const {
   const uid_t owner = ::geteuid();

@@ -20,8 +20,8 @@ class Premises {
   /// Kills what it leaves behind. It does nothing unless the premises were opened.
   void run_epilog(const Submission& submission);
 
-  /// Returns the scratch space that was in use. A stage stays, for its results.
-  Bytes close();
+  /// Takes the last readings. A stage stays, for its results.
+  void close(Meter& meter);
 
   [[nodiscard]] pid_t start(const Command& command) const;
   void kill_all() const;

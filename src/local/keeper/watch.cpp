@@ -68,7 +68,7 @@ class Watch {
     } catch (const Failure& failure) {  // the job keeps its outcome
       outcome_.fault = {run_.node, failure.what()};
     }
-    meter_.finish(premises_.close());
+    premises_.close(meter_);
     heed_meter();
     if (!is_stale_) write_verdict();
     if (stage_ && !is_stale_) stage_out();
