@@ -7,6 +7,7 @@
 #include <csignal>
 
 #include "client/connection.hpp"
+#include "common/os/process.hpp"
 #include "common/protocol/calls.hpp"
 #include "common/protocol/codec.hpp"
 #include "support/live_site.hpp"
@@ -92,6 +93,21 @@ TEST_F(Limits, ClientsThatStallHoldUpNoOneAndTheLongestStalledMakeRoom) {
   EXPECT_EQ(ok("braid run echo served"), "served");
   EXPECT_TRUE(is_closed(stalled.front().descriptor()));
   EXPECT_FALSE(is_closed(stalled.back().descriptor()));
+}
+
+TEST_F(Limits, ARunnerThatStallsInAFrameCannotShieldItsJobFromACancel) {
+  up(one_core);
+  const std::string socket = unguessable_name(ToRunner::prefix);
+  const Descriptor listener = listen_on(socket);
+  connect().ask(SubmitJob{
+      {.spec = {.origin = host_name(), .caller = socket, .directory = path(), .command = {"true"}}},
+      true});
+  Descriptor shepherd;
+  ASSERT_TRUE(eventually([&] { return bool(shepherd = accept_on(listener.get())); }));
+  send_bytes(shepherd.get(), frame_header("never sent"));
+  ASSERT_TRUE(receive_frame(shepherd.get()));
+  ok("braid cancel 1");
+  EXPECT_EQ(ended("1")["state"], "CANCELLED");
 }
 
 TEST_F(Limits, AClientThatAsksOnWithoutReadingIsDropped) {

@@ -138,6 +138,7 @@ void extract(Inflow& inflow) {
 void send_archive(int socket, const std::function<std::vector<Parcel>()>& choose, bool follow,
                   const Skip& skip) {
   std::string verdict;
+  int sink = socket;
   try {
     const Archive tar(::archive_write_new(), ::archive_free);
     ::archive_write_set_format_pax(tar.get());
@@ -150,11 +151,11 @@ void send_archive(int socket, const std::function<std::vector<Parcel>()>& choose
                  ? static_cast<la_ssize_t>(size)
                  : -1;
     };
-    check(::archive_write_open(tar.get(), &socket, nullptr, write, nullptr), tar, "send the files");
+    check(::archive_write_open(tar.get(), &sink, nullptr, write, nullptr), tar, "send the files");
     try {
       for (const Parcel& parcel : choose()) add_parcel(tar, parcel, follow, skip);
     } catch (const Failure&) {
-      ::archive_write_fail(tar.get());  // or the rest of the file would be sent as zeros
+      sink = -1;  // or the rest of the file would be sent as zeros
       throw;
     }
     check(::archive_write_close(tar.get()), tar, "send the files");

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
 
 #include "common/base/failure.hpp"
@@ -181,12 +182,17 @@ class Watch {
     }
   }
 
-  /// The `braid run` that made the job answers the call, and later says how its step ended.
+  /// The `braid run` that made the job answers the call, and later says how its step ended. It is
+  /// its user's program, so half a frame must not keep the job from being watched.
   void hear_runner() {
-    const auto frame = receive_frame(runner_.get());
-    if (frame && frame->empty()) return;
-    runner_ = {};
+    std::array<char, 4 * kibibyte> block{};
+    const auto size = ::read(runner_.get(), block.data(), block.size());
+    runner_said_.append(block.data(), std::max<ssize_t>(size, 0));
     try {
+      std::string_view rest = runner_said_;
+      take_frame(rest, 0);
+      const auto frame = take_frame(rest, mebibyte);
+      if (!frame && size > 0) return;
       auto [exit_code, reason] = decode<StepEnd>(frame.value());
       outcome_.exit_code = exit_code;
       conclude(exit_code == 0 ? State::Completed : State::Failed,
@@ -194,6 +200,7 @@ class Watch {
     } catch (const std::exception&) {
       conclude(State::Cancelled, "the braid run that asked for it has gone");
     }
+    runner_ = {};
   }
 
   void obey(const Stop& order) {
@@ -363,6 +370,7 @@ class Watch {
   OutputFiles files_;
   pid_t main_ = 0;
   Descriptor runner_;  ///< In place of `main_`, in a job that `braid run` made.
+  std::string runner_said_;
   std::optional<Grants> grants_;
   Time launched_ = steady_time();
   bool is_frozen_ = false;
