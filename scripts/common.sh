@@ -8,7 +8,7 @@ build=${BRAID_BUILD_DIR:-$root/build}
 build_packages=(
     g++ cmake ninja-build pkg-config openmpi-bin libopenmpi-dev libboost-mpi1.81-dev
     libboost-serialization1.81-dev libhdf5-dev libsqlite3-dev libhwloc-dev libopenblas-dev
-    libsodium-dev libfmt-dev libtomlplusplus-dev nlohmann-json3-dev zlib1g-dev
+    libsodium-dev libssl-dev libfmt-dev libtomlplusplus-dev nlohmann-json3-dev zlib1g-dev
     libarchive-dev libpmix-dev libmunge-dev libpam0g-dev
     libgtest-dev libgmock-dev
 )

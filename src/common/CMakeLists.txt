@@ -19,9 +19,9 @@ braid_library(braid_common
   PRIVATE_LINKS Boost::serialization tomlplusplus::tomlplusplus PkgConfig::munge PkgConfig::sodium)
 
 braid_library(braid_mpi
-  SOURCES mpi/link.cpp mpi/reachability.cpp mpi/station.cpp mpi/world.cpp
+  SOURCES mpi/link.cpp mpi/reachability.cpp mpi/seals.cpp mpi/station.cpp mpi/world.cpp
   LINKS braid_common
-  PRIVATE_LINKS Boost::mpi MPI::MPI_CXX)
+  PRIVATE_LINKS Boost::mpi MPI::MPI_CXX OpenSSL::Crypto)
 
 braid_library(braid_usage_tables
   SOURCES usage/hdf5_file.cpp usage/rows.cpp

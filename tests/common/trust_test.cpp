@@ -1,7 +1,10 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include <set>
+
 #include "common/mpi/seals.hpp"
+#include "common/trust/digest.hpp"
 #include "common/trust/signature.hpp"
 
 namespace braid {

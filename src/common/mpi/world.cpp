@@ -14,6 +14,7 @@
 #include "common/protocol/cluster.hpp"
 #include "common/protocol/serialization.hpp"
 #include "common/site/mpi_environment.hpp"
+#include "common/trust/digest.hpp"
 
 namespace braid {
 

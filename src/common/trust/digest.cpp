@@ -8,10 +8,6 @@
 namespace braid {
 namespace {
 
-static_assert(digest_size == crypto_aead_xchacha20poly1305_ietf_KEYBYTES);
-static_assert(seal_size == crypto_aead_xchacha20poly1305_ietf_ABYTES);
-static_assert(sizeof(Nonce) == crypto_aead_xchacha20poly1305_ietf_NPUBBYTES);
-
 void start_sodium() {
   static const bool started = ::sodium_init() >= 0;
   invariant(started, "libsodium starts");
@@ -45,27 +41,6 @@ std::string new_key() {
   std::string key(digest_size, '\0');
   for (char& letter : key) letter = static_cast<char>('a' + ::randombytes_uniform(26));
   return key;
-}
-
-std::string seal(std::string_view key, const Nonce& nonce, std::string_view plain) {
-  start_sodium();
-  invariant(key.size() == digest_size, "a key is as long as a digest");
-  std::string box(plain.size() + seal_size, '\0');
-  ::crypto_aead_xchacha20poly1305_ietf_encrypt(out(box), nullptr, in(plain.data()), plain.size(),
-                                               nullptr, 0, nullptr, in(&nonce), in(key.data()));
-  return box;
-}
-
-std::optional<std::string> unseal(std::string_view key, const Nonce& nonce, std::string_view box) {
-  start_sodium();
-  if (box.size() < seal_size || key.size() != digest_size) return std::nullopt;
-  std::string plain(box.size() - seal_size, '\0');
-  if (::crypto_aead_xchacha20poly1305_ietf_decrypt(out(plain), nullptr, nullptr, in(box.data()),
-                                                   box.size(), nullptr, 0, in(&nonce),
-                                                   in(key.data())) != 0) {
-    return std::nullopt;
-  }
-  return plain;
 }
 
 }  // namespace braid

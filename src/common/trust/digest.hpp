@@ -1,9 +1,6 @@
-// Digests, keys and sealed boxes, all from libsodium.
+// Digests and keys, from libsodium.
 #pragma once
 
-#include <array>
-#include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,17 +17,5 @@ bool same_secret(std::string_view a, std::string_view b);
 
 /// As long as a digest, and printable.
 std::string new_key();
-
-/// It must differ for each box that is sealed under one key.
-using Nonce = std::array<std::uint64_t, 3>;
-
-/// How much longer a box is than what it holds.
-inline constexpr std::size_t seal_size = 16;
-
-/// Encrypts and authenticates. The key is as long as a digest.
-std::string seal(std::string_view key, const Nonce& nonce, std::string_view plain);
-
-/// Nothing unless it was sealed with this key and nonce, and is unchanged.
-std::optional<std::string> unseal(std::string_view key, const Nonce& nonce, std::string_view box);
 
 }  // namespace braid
