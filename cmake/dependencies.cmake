@@ -22,3 +22,6 @@ pkg_check_modules(openblas REQUIRED IMPORTED_TARGET openblas)
 pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
 pkg_check_modules(munge REQUIRED IMPORTED_TARGET munge)
 pkg_check_modules(pam REQUIRED IMPORTED_TARGET pam)
+
+# Chart.js 3, which each report carries.
+find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)

@@ -9,7 +9,7 @@ build_packages=(
     g++ cmake ninja-build pkg-config openmpi-bin libopenmpi-dev libboost-mpi1.81-dev
     libboost-serialization1.81-dev libhdf5-dev libsqlite3-dev libhwloc-dev libopenblas-dev
     libsodium-dev libssl-dev libfmt-dev libtomlplusplus-dev nlohmann-json3-dev zlib1g-dev
-    libarchive-dev libpmix-dev libmunge-dev libpam0g-dev
+    libarchive-dev libpmix-dev libmunge-dev libpam0g-dev libjs-chart.js
     libgtest-dev libgmock-dev
 )
 

@@ -37,14 +37,15 @@ braid_tests(unit_tests
           global/planning_test.cpp global/preemption_test.cpp global/ratings_test.cpp
           global/sharing_test.cpp
           global/store_test.cpp global/usage_test.cpp
-          local/calls_test.cpp local/crews_test.cpp local/node_test.cpp local/steps_test.cpp client/job_options_test.cpp client/when_test.cpp
-          analysis/simulation_test.cpp fuzz/targets_test.cpp
-  LINKS fuzz_targets braid_local braid_probe)
+          local/calls_test.cpp local/crews_test.cpp local/node_test.cpp local/steps_test.cpp client/job_options_test.cpp common/when_test.cpp
+          analysis/simulation_test.cpp analysis/totals_test.cpp global/idle_cores_test.cpp
+          fuzz/targets_test.cpp
+  LINKS fuzz_targets braid_analysis braid_local braid_probe)
 
 # These start real sites with mpirun.
 braid_tests(site_tests
   SOURCES site/bad_input_test.cpp site/hosts_test.cpp site/jobs_test.cpp site/nodes_test.cpp site/policy_test.cpp
-          site/limits_test.cpp site/restart_test.cpp site/shared_test.cpp
+          site/limits_test.cpp site/report_test.cpp site/restart_test.cpp site/shared_test.cpp
           site/simulate_test.cpp site/staging_test.cpp site/steps_test.cpp
           site/survival_test.cpp site/usage_test.cpp site/workflow_test.cpp site/world_test.cpp
   LINKS braid_client braid_local)

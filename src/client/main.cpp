@@ -9,7 +9,7 @@
 namespace braid {
 namespace {
 
-constexpr std::array<CommandInfo, 26> all_commands{{
+constexpr std::array<CommandInfo, 29> all_commands{{
     {"up", "", "Start the scheduler, and return once jobs can run", "braid up -c braid.toml",
      commands::up},
     {"down", "", "Stop the scheduler; running jobs go back to the queue", "braid down",
@@ -24,6 +24,7 @@ constexpr std::array<CommandInfo, 26> all_commands{{
     {"run", "COMMAND [ARGS]", "Run a command as MPI ranks, and watch it; inside a job, as a step",
      "braid run -n 4 ./app", commands::run},
     {"queue", "", "List the jobs that wait or run", "braid queue --all", commands::queue},
+    {"top", "", "Watch the clusters, shares and queue; q leaves", "braid top", commands::top},
     {"show", "ID", "Show one job", "braid show 12", commands::show},
     {"why", "ID", "Say why a job waits, and when it should start", "braid why 12", commands::why},
     {"logs", "ID", "Print a job's output", "braid logs -f 12", commands::logs},
@@ -54,8 +55,12 @@ constexpr std::array<CommandInfo, 26> all_commands{{
      "braid reserve old --start 08:00 --duration 4h", commands::reserve},
     {"simulate", "TRACE", "Replay an SWF log or a usage.h5 on a virtual clock",
      "braid simulate log.swf.gz --policy easy", commands::simulate},
-    {"usage", "[FILE...]", "Total the usage by account and cluster", "braid usage --json",
-     commands::usage},
+    {"usage", "[FILE...]", "Total the usage and its cost",
+     "braid usage --by account,month --from 2027-01 --csv", commands::usage},
+    {"report", "[FILE...]", "Write the usage up as one HTML page",
+     "braid report --from 2027-01 -o january.html", commands::report},
+    {"web", "", "Serve the report live, with the queue and /metrics", "braid web --port 8080",
+     commands::web},
 }};
 
 void print_overview() {

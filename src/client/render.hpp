@@ -9,6 +9,7 @@ std::string as_table(const std::vector<JobView>& jobs);
 std::string as_table(const std::vector<ClusterView>& clusters);
 std::string as_table(const std::vector<NodeView>& nodes);
 std::string as_table(const std::vector<ShareView>& shares);
+std::string as_brief_table(const std::vector<ShareView>& shares);
 std::string as_table(const std::vector<ProbeView>& probes);
 std::string as_table(const std::vector<Closure>& windows);
 std::string as_table(const ShownJob& job);

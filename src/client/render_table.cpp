@@ -97,6 +97,15 @@ std::string as_table(const std::vector<ShareView>& shares) {
                      percent(shares.empty() ? 1 : shares.front().site_fairness));
 }
 
+std::string as_brief_table(const std::vector<ShareView>& shares) {
+  Table table({"ACCOUNT", "USER", ">CORES", ">HOLDS", ">USED", ">FAIR", ">PENDING"});
+  for (const ShareView& s : shares) {
+    table.add({s.account, s.user.value_or(""), whole(s.running_cores), percent(s.dominant_share),
+               percent(s.usage_share), percent(s.fair_share), whole(s.pending)});
+  }
+  return table.text();
+}
+
 std::string as_table(const std::vector<Closure>& windows) {
   Table table({">ID", "START", "END", ">COUNT", "NODES", "REASON"});
   for (const Closure& w : windows) {

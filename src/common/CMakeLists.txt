@@ -11,7 +11,7 @@ braid_library(braid_vocabulary
 braid_library(braid_common
   SOURCES hpl/input_file.cpp
           os/files.cpp os/options.cpp os/process.cpp os/progress.cpp
-          os/reactor.cpp os/socket.cpp os/users.cpp
+          os/reactor.cpp os/socket.cpp os/users.cpp os/when.cpp
           protocol/calls.cpp protocol/client.cpp protocol/cluster.cpp protocol/supervision.cpp
           site/mpi_environment.cpp site/run_directory.cpp site/site_file.cpp site/slurm_allocation.cpp
           trust/call_keys.cpp trust/credential.cpp trust/digest.cpp trust/signature.cpp
@@ -24,7 +24,7 @@ braid_library(braid_mpi
   PRIVATE_LINKS Boost::mpi MPI::MPI_CXX OpenSSL::Crypto)
 
 braid_library(braid_usage_tables
-  SOURCES usage/hdf5_file.cpp usage/rows.cpp
+  SOURCES usage/hdf5_file.cpp usage/row_sources.cpp usage/rows.cpp
   LINKS braid_vocabulary
   PRIVATE_LINKS HDF5::HDF5)
 

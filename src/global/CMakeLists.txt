@@ -1,7 +1,7 @@
 braid_library(braid_global_core
   SOURCES core/admission.cpp core/attempts.cpp core/board.cpp core/claim.cpp core/closures.cpp
           core/dependencies.cpp core/entitlement.cpp
-          core/explanation.cpp core/forecast.cpp core/job_queue.cpp core/ledger.cpp core/node_filter.cpp
+          core/explanation.cpp core/forecast.cpp core/idle_cores.cpp core/job_queue.cpp core/ledger.cpp core/node_filter.cpp
           core/pass.cpp
           core/preemption.cpp core/profile.cpp core/ratings.cpp core/reserving.cpp
           core/rights.cpp core/routing.cpp core/run_times.cpp

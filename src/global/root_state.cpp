@@ -11,6 +11,7 @@ RootState::RootState(RunDirectory run_directory, Store& opened, Site described, 
     : directory(std::move(run_directory)),
       store(opened),
       site(std::move(described)),
+      prices(store.note_prices(site.prices, now)),
       ranks(std::move(reports)),
       scheduler(std::move(layout), site.policy, store.epoch(), store.last_alive()),
       closures{store.closures(), site.end} {

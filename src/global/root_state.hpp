@@ -41,6 +41,7 @@ struct RootState {
   Headroom headroom{directory.path()};
   Site site;
   std::optional<gid_t> operators = operators_of(site);
+  std::vector<PriceRow> prices;
   std::vector<RankReport> ranks;
   Scheduler scheduler;
   Closures closures;

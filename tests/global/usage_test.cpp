@@ -38,6 +38,26 @@ TEST_F(SegmentsTest, MergingKeepsEveryRowOnceEvenIfItWasCutShort) {
   EXPECT_TRUE(damaged_.empty());
 }
 
+TEST_F(SegmentsTest, OldSamplesAreThinnedAndRecentOnesAreNot) {
+  // The last of 32 merged segments is about to be finished.
+  for (int first = 1; first < 993; first += 32) {
+    std::vector<SampleRow> rows;
+    for (int minute = first - 1; minute < first + 31; ++minute)
+      rows.push_back({.time = 60.0 * minute});
+    Hdf5File file = Hdf5File::create(path() / fmt::format("{}-{}.h5", first, first + 31));
+    stamp_format(file);
+    write_table(file, rows);
+  }
+  Segments segments(path());
+  for (int minute = 992; minute < 1027; ++minute) segments.add(segment_at(60.0 * minute));
+  std::vector<double> kept;
+  for (int minute = 0; minute < 1027; ++minute) {
+    if (minute % 10 == 0 || minute >= 1024) kept.push_back(60.0 * minute);
+  }
+  EXPECT_EQ(times(), kept);
+  EXPECT_TRUE(damaged_.empty());
+}
+
 TEST_F(SegmentsTest, ADamagedSegmentIsNamedAndKept) {
   Segments segments(path());
   for (int i = 0; i < 40; ++i) {

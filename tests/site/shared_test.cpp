@@ -99,11 +99,12 @@ as bob 'braid submit -H -- true'; no bob 'braid update 1 -A physics/theory'
 as bob 'braid update 1 -t 5; braid release 1; braid wait 1'
 as alice 'braid submit -W -A physics/theory -- true'
 for user in alice bob olga; do as $user 'braid usage --json' | grep -oP '"account":"\K[^"]+' | xargs; done
+as bob 'braid report; grep -o "only_user\":[^,]*" report.html'
 down; as olga 'braid usage | wc -l')sh",
           "[[account]]\nname = 'physics'\nusers = ['alice']\n[[account]]\nname = 'physics/theory'"),
       "braid: bob is not in account 'physics'; an operator can list you under its users\n1\n"
       "braid: bob is not in account 'physics/theory'; an operator can list you under its users\n"
-      "2\nphysics/theory\nbob\nbob physics/theory\n4");
+      "2\nphysics/theory\nbob\nbob physics/theory\nonly_user\":\"bob\"\n4");
 }
 
 TEST_F(SharedSite, TheRanksUserCannotRunWhatNoOneSignedNorRepeatAnAttempt) {

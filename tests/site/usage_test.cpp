@@ -1,3 +1,4 @@
+#include "common/base/text.hpp"
 #include "support/live_site.hpp"
 
 namespace braid {
@@ -16,15 +17,20 @@ wanted = dict(
     samples='time node cluster allocated_cores used_cores allocated_memory used_memory '
             'allocated_scratch used_scratch',
     shares='time account entitlement usage dominant_share',
-    probes='time cluster n nb p q gflops residual')
+    probes='time cluster n nb p q gflops residual',
+    idle='time cluster no_demand memory scratch reserved down',
+    prices='since standard_core_hour')
 assert set(f) == set(wanted)
 assert f.attrs['as_of'] > 1e9 and f.attrs['time_zone']
 for name, table in f.items():
     assert set(wanted[name].split()) <= set(table), name
     assert all('units' in c.attrs and c.attrs['description'] for c in table.values())
+    manual = open(')" SOURCE_DIR
+                 R"(/docs/usage.md').read().split(f'### `/{name}`')[1].split('###')[0]
+    assert all(f"| `{key}` |" in manual and c.attrs['description'] in manual for key, c in table.items()), name
     print(name, *{c.shape for c in table.values()})
 print(f.attrs['format_version'], f.attrs['standard_core_gflops']))"),
-            "jobs (1,)\nprobes (0,)\nsamples (6,)\nshares (1,)\n1 10.0");
+            "idle (4,)\njobs (1,)\nprices (0,)\nprobes (0,)\nsamples (6,)\nshares (1,)\n1 10.0");
   EXPECT_THAT(ok("h5dump -d /jobs/cluster run/usage.h5"), HasSubstr("fast"));
   EXPECT_EQ(ok("find run -perm /077 ! -type l"), "");
 }
@@ -52,6 +58,57 @@ for total in json.load(open('totals.json')):
     print(total['account'], total['cluster'], *set(j['speed'][rows]), *set(j['exit_code'][rows]),
           j['max_scratch'][rows].min() >> 20))"),
             "x fast 2.0 0 0\nx slow 0.5 4 1\ny slow 0.5 0 0");
+}
+
+TEST_F(Usage, EveryCostFollowsFromTheFilesOwnColumnsAndANewPriceLeavesOldOnes) {
+  up(two_clusters);
+  submit("-W -M slow --gpus 1", "sleep 0.1");
+  for (const char* price : {"3600", "7200"}) {
+    write(
+        "braid.toml",
+        fmt::format("{}[prices]\ncurrency = 'EUR'\nstandard_core_hour = {}\nmemory_gib_hour = 50\n"
+                    "scratch_gib_hour = 7\ngpu_hour = 900",
+                    two_clusters, price));
+    ok("braid reload; braid submit -W -n 2 -- sleep 0.1");
+  }
+  write("totals.json", json("usage --by state").dump());
+  EXPECT_THAT(ok("braid usage"), HasSubstr("COST EUR"));
+  EXPECT_EQ(h5py(R"(
+import json, numpy
+j, p = [{name: column[:] for name, column in f[table].items()} for table in ('jobs', 'prices')]
+at = numpy.maximum(0, numpy.searchsorted(p['since'], j['start'], 'right') - 1)
+cost = (j['end'] - j['start']) / 3600 * (
+    j['cores'] * j['speed'] * p['standard_core_hour'][at] + j['gpus'] * p['gpu_hour'][at]
+    + j['memory'] / 2**30 * p['memory_gib_hour'][at] + j['scratch'] / 2**30 * p['scratch_gib_hour'][at])
+assert numpy.allclose(cost, j['cost'], rtol=1e-4) and cost.min() > 0
+assert numpy.isclose(cost.sum(), json.load(open('totals.json'))[0]['cost'], rtol=1e-4)
+print(*p['standard_core_hour'][at]))"),
+            "3600.0 3600.0 7200.0");
+}
+
+TEST_F(Usage, TheManualsPandasExampleAgreesWithBraidUsage) {
+  up(one_core);
+  ok("braid submit -W -A x -- sleep 0.2; braid down");
+  const auto printed = words(ok("cd run; sed -n '/^```python/,/^```$/{/```/!p}' " SOURCE_DIR
+                                "/docs/usage.md | /usr/bin/python3 | grep ^x"));
+  const auto total = json("usage --by month").at(0);
+  EXPECT_EQ(printed.at(1), total["month"].get<std::string>());
+  EXPECT_NEAR(std::stod(printed.at(2)), total["standard_core_seconds"].get<double>() / 3600, 1e-6);
+}
+
+TEST_F(Usage, AnExportToSwfReplaysAsTheSameJobs) {
+  write("log.swf",
+        "; MaxProcs: 4\n; UnixStartTime: 1000\n7 10 0 100 4 -1 -1 4 200 -1 1 5 1 -1 -1 -1 -1 -1\n"
+        "9 20 0 50 2 -1 -1 2 60 -1 1 6 1 -1 -1 -1 -1 -1\n");
+  for (const std::string policy : {"braid", "easy"}) {
+    ok("braid simulate log.swf --usage u.h5 --policy " + policy +
+       "; braid usage u.h5 --swf >out.swf");
+    EXPECT_EQ(ok("grep -v '^;' out.swf"),
+              "1 0 0 100 4 -1 -1 4 200 -1 1 1 1 -1 -1 1 -1 -1\n2 10 90 50 2 -1 -1 2 60 -1 1 2 2 -1 "
+              "-1 1 -1 -1");
+    EXPECT_THAT(read("out.swf"), HasSubstr("; UnixStartTime: 1010\n"));
+    EXPECT_EQ(json("simulate out.swf"), json("simulate log.swf"));
+  }
 }
 
 TEST_F(Usage, ALiveSiteCheckpointsRunningJobsUnasked) {

@@ -11,11 +11,14 @@ namespace {
 /// Braid's own policy: the cores that a live site runs.
 class Cores : public Dispatcher {
  public:
-  Cores(const Scenario& scenario, Schedule& schedule)
-      : scenario_(scenario), world_(scenario.layout, scenario.policy, trace_origin) {
+  Cores(const Scenario& scenario, Schedule& schedule, Witness* witness)
+      : scenario_(scenario),
+        witness_(witness),
+        world_(scenario.layout, scenario.policy, trace_origin) {
     world_.on_record = [this, &schedule](const Record& record) {
       const auto* ended = std::get_if<AttemptEnded>(&record);
       if (ended == nullptr) return;
+      if (witness_ != nullptr) witness_->note_attempt(*ended);
       const auto& [id, cluster, at, stop_as, has_lease] = ended->attempt;
       schedule[number(id.job) - 1] = {at.start, ended->outcome.end, at.resources.cores,
                                       *world_.scheduler.board().cluster_named(cluster)};
@@ -23,7 +26,10 @@ class Cores : public Dispatcher {
   }
 
   [[nodiscard]] Time next_event() const override { return world_.next_event(); }
-  void move_to(Time time) override { world_.move_to(time); }
+  void move_to(Time time) override {
+    if (witness_ != nullptr) witness_->note_board(world_.scheduler.board(), time);
+    world_.move_to(time);
+  }
   void decide() override { world_.settle(); }
 
   void submit(std::size_t arrival) override {
@@ -38,6 +44,7 @@ class Cores : public Dispatcher {
 
  private:
   const Scenario& scenario_;
+  Witness* witness_;
   VirtualWorld world_;
 };
 
@@ -52,12 +59,12 @@ std::optional<Baseline> baseline_named(std::string_view name) {
 }
 
 Schedule replay(const Scenario& scenario, std::optional<Baseline> baseline,
-                const std::function<void(double)>& progress) {
+                const std::function<void(double)>& progress, Witness* witness) {
   const auto& arrivals = scenario.arrivals;
   Schedule schedule(arrivals.size());
   const std::unique_ptr<Dispatcher> dispatcher =
       baseline ? baseline_dispatcher(*baseline, scenario, schedule)
-               : std::make_unique<Cores>(scenario, schedule);
+               : std::make_unique<Cores>(scenario, schedule, witness);
 
   const std::size_t progress_step = 1 + (arrivals.size() / 100);
   for (std::size_t next = 0;;) {

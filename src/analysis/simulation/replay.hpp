@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "analysis/simulation/scenario.hpp"
+#include "global/core/board.hpp"
 
 namespace braid {
 
@@ -30,6 +31,17 @@ class Dispatcher {
   virtual void decide() = 0;
 };
 
+/// Looks on while Braid's own policy is replayed.
+class Witness {
+ public:
+  virtual ~Witness() = default;
+
+  virtual void note_attempt(const AttemptEnded& ended) = 0;
+
+  /// The board as it has stood since the last event, with the time of the next.
+  virtual void note_board(const Board& board, Time now) = 0;
+};
+
 enum class Baseline : std::uint8_t { Fcfs, Easy, Power };
 
 std::unique_ptr<Dispatcher> baseline_dispatcher(Baseline baseline, const Scenario& scenario,
@@ -40,6 +52,6 @@ std::optional<Baseline> baseline_named(std::string_view name);
 
 /// `progress` is told now and then what part of the jobs has arrived.
 Schedule replay(const Scenario& scenario, std::optional<Baseline> baseline,
-                const std::function<void(double)>& progress = {});
+                const std::function<void(double)>& progress = {}, Witness* witness = nullptr);
 
 }  // namespace braid

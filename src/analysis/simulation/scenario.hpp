@@ -21,6 +21,7 @@ struct Scenario {
   Policy policy;
   std::vector<Arrival> arrivals;  ///< In order of time, then of their place in the trace.
   std::map<std::string, std::int64_t> skipped;
+  TraceCalendar calendar;
 };
 
 /// One node with all these cores. It drops from the jobs all that they ask for beside cores.

@@ -88,7 +88,7 @@ std::int64_t header_number(std::string_view line, std::string_view key) {
   const auto pieces = split(line.substr(1), ':');
   if (pieces.size() < 2 || lower_case(trim(pieces[0])) != key) return 0;
   const auto value = words(pieces[1]);
-  return value.empty() ? 0 : to_number<int>(value.front()).value_or(0);
+  return value.empty() ? 0 : to_number<std::uint32_t>(value.front()).value_or(0);
 }
 
 }  // namespace
@@ -106,6 +106,8 @@ Trace parse_swf(std::string_view text) {
       if (line.starts_with(';')) {
         trace.cores = std::max(trace.cores, header_number(line, "maxprocs"));
         nodes = std::max(nodes, header_number(line, "maxnodes"));
+        trace.calendar.origin = std::max(trace.calendar.origin,
+                                         static_cast<double>(header_number(line, "unixstarttime")));
       } else if (!line.empty()) {
         add_job(trace, fields_of(line));
       }

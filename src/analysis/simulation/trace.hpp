@@ -18,6 +18,13 @@ struct TraceJob {
   std::int64_t widest = 0;      ///< The most cores that it is known to have asked for or held.
   std::string user;
   std::string account;
+  std::string name;
+};
+
+/// Where a trace lies in real time.
+struct TraceCalendar {
+  double origin = 0;  ///< The Unix time of its zero.
+  std::string time_zone = "UTC";
 };
 
 struct Trace {
@@ -26,6 +33,7 @@ struct Trace {
   std::int64_t cores = 0;                       ///< Of the site where it was recorded.
   double speed = 1;                             ///< Their mean.
   Layout clusters;                              ///< That site, if the trace tells of it.
+  TraceCalendar calendar;
 };
 
 inline constexpr Bytes max_swf_size = gibibyte;

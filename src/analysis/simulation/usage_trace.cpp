@@ -46,9 +46,7 @@ Request request_of(const JobRow& row, const Resources& node) {
 std::optional<std::string> cause_to_skip(const JobRow& row) {
   const State state = state_named(row.state);
   if (state == State::Running) return "still running";
-  if (state == State::NodeFail || state == State::Requeued || state == State::Preempted) {
-    return "an interrupted attempt";
-  }
+  if (!ends_its_run(state)) return "an interrupted attempt";
   if (row.end <= row.start || row.speed <= 0 || row.cores < 1) return "no run time";
   return std::nullopt;
 }
@@ -57,7 +55,7 @@ std::optional<std::string> cause_to_skip(const JobRow& row) {
 
 Trace read_usage_trace(const std::filesystem::path& file) {
   const Hdf5File usage = open_usage_file(file);
-  Trace trace{.clusters = sampled_clusters(usage)};
+  Trace trace{.clusters = sampled_clusters(usage), .calendar = {0, read_header(usage).time_zone}};
   std::map<std::string, Resources> nodes;
   for (const ClusterLayout& cluster : trace.clusters) {
     for (const NodeLayout& node : cluster.nodes) nodes[node.name] = node.capacity;
@@ -79,7 +77,8 @@ Trace read_usage_trace(const std::filesystem::path& file) {
         .request = request_of(row, nodes[row.nodes.substr(0, row.nodes.find(','))]),
         .widest = row.cores,
         .user = row.user,
-        .account = row.account};
+        .account = row.account,
+        .name = row.name};
     if (!std::isnan(row.time_limit)) job.limit = row.time_limit * row.speed;
   });
   for (auto& [id, job] : in_order) trace.jobs.push_back(std::move(job));

@@ -37,7 +37,14 @@ int logs(Invocation& call);
 int clusters(Invocation& call);
 int nodes(Invocation& call);
 int shares(Invocation& call);
+
+// top.cpp
+int top(Invocation& call);
+
+// analysis.cpp
 int usage(Invocation& call);
+int report(Invocation& call);
+int web(Invocation& call);
 
 // maintenance.cpp
 int drain(Invocation& call);

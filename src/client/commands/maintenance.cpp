@@ -2,10 +2,10 @@
 
 #include "client/commands/commands.hpp"
 #include "client/render.hpp"
-#include "client/when.hpp"
 #include "common/base/failure.hpp"
 #include "common/base/text.hpp"
 #include "common/os/process.hpp"
+#include "common/os/when.hpp"
 
 namespace braid::commands {
 namespace {

@@ -9,6 +9,7 @@ int simulate(Invocation& call) {
   std::string cores;
   std::string site_file;
   std::string schedule;
+  std::string usage;
   const auto traces =
       call.parse(
               {text_option("policy", 0, "NAME", "braid (the default), easy, fcfs or power", policy),
@@ -20,12 +21,14 @@ int simulate(Invocation& call) {
                 }},
                text_option("schedule", 0, "FILE", "write each job's start and end as CSV",
                            schedule),
+               text_option("usage", 0, "FILE", "write the replay as a usage.h5, for braid report",
+                           usage),
                call.json_option()})
           .operands;
   if (traces.size() != 1) call.misuse("give one SWF log or usage.h5");
   replace_process(installed("libexec/braid/braid-simulate"),
                   {"braid-simulate", call.wants_json() ? "json" : "table", policy, cores, site_file,
-                   schedule, traces.front()});
+                   schedule, usage, traces.front()});
 }
 
 }  // namespace braid::commands

@@ -32,8 +32,9 @@ Descriptor standard_input() {
 }
 
 TerminalSize terminal_size() {
-  winsize size{24, 80};
-  ::ioctl(STDIN_FILENO, TIOCGWINSZ, &size);
+  winsize size{};
+  if (::ioctl(STDIN_FILENO, TIOCGWINSZ, &size) != 0) ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+  if (size.ws_row == 0 || size.ws_col == 0) return {24, 80};
   return {size.ws_row, size.ws_col};
 }
 

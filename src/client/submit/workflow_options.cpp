@@ -3,12 +3,12 @@
 #include <cstring>
 
 #include "client/submit/job_options.hpp"
-#include "client/when.hpp"
 #include "common/base/failure.hpp"
 #include "common/base/text.hpp"
 #include "common/job/dependency.hpp"
 #include "common/job/limits.hpp"
 #include "common/os/process.hpp"
+#include "common/os/when.hpp"
 #include "common/site/hosts.hpp"
 
 namespace braid {

@@ -36,6 +36,12 @@ State state_named(std::string_view name);
 
 inline bool has_ended(State state) { return state != State::Pending && state != State::Running; }
 
+/// Whether an attempt has come to its own end, and was not interrupted.
+inline bool ends_its_run(State state) {
+  return has_ended(state) && state != State::NodeFail && state != State::Requeued &&
+         state != State::Preempted;
+}
+
 /// What a job asks for. Memory and scratch that it leaves out are its cores' part of the node.
 struct Request {
   int tasks = 1;

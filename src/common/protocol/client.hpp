@@ -40,6 +40,7 @@ struct ExplainJob {
 struct ListJobs {
   using Reply = std::vector<JobView>;
   bool ended_too = false;
+  std::optional<std::int64_t> most;  ///< If so, of the open jobs, with those that run first.
 };
 
 struct ShownJob {

@@ -45,13 +45,18 @@ inline std::string json_text(const Json& json) {
   return json.dump(-1, ' ', true, Json::error_handler_t::replace);
 }
 
-/// An array with one element on each line.
+/// An array with one element on each line, which `write` appends.
+template <class Row, class Write>
+std::string json_lines(const std::vector<Row>& rows, Write write) {
+  std::string text = "[";
+  for (const Row& row : rows) write(text.append(text.size() == 1 ? "\n" : ",\n"), row);
+  return text + (rows.empty() ? "]\n" : "\n]\n");
+}
+
 template <class Row>
 std::string json_rows(const std::vector<Row>& rows) {
-  std::string text = "[";
-  for (const Row& row : rows)
-    text.append(text.size() == 1 ? "\n" : ",\n").append(json_text(json_of(row)));
-  return text + (rows.empty() ? "]\n" : "\n]\n");
+  return json_lines(rows,
+                    [](std::string& text, const Row& row) { text += json_text(json_of(row)); });
 }
 
 /// The reverse of `json_of`. A member that the object lacks keeps its value.

@@ -121,11 +121,13 @@ struct ShareView {
   std::int64_t running_cores = 0;
   std::int64_t pending = 0;
   double site_fairness = 1;  ///< One, less how far the users with waiting work are behind in all.
+  Resources held;
 };
 BOOST_DESCRIBE_STRUCT(ShareView, (),
                       (account, user, weight, entitlement, entitled_cores, entitled_memory,
                        entitled_scratch, entitled_gpus, dominant_resource, dominant_share, usage,
-                       usage_share, fair_share, distance, running_cores, pending, site_fairness))
+                       usage_share, fair_share, distance, running_cores, pending, site_fairness,
+                       held))
 
 /// Why a job does not start on one cluster.
 struct ClusterAnswer {

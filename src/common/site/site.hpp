@@ -96,6 +96,14 @@ struct Sharing {
   std::string operators;  ///< A Unix group; empty for none.
 };
 
+struct Prices {
+  std::string currency;
+  double standard_core_hour = 0;
+  double memory_gib_hour = 0;
+  double scratch_gib_hour = 0;
+  double gpu_hour = 0;
+};
+
 struct Site {
   std::filesystem::path file;           ///< Absolute; empty if there is none.
   std::vector<ClusterConfig> clusters;  ///< With none, the ranks' hosts form clusters.
@@ -106,6 +114,7 @@ struct Site {
   std::filesystem::path probe_input;  ///< Empty for the shipped quick.dat.
   std::optional<Time> end;  ///< When it is to stop, since the Slurm job that it is in will end.
   std::optional<Sharing> sharing;
+  std::optional<Prices> prices;
   Duration keep_environment = std::chrono::days{7};  ///< After its job has ended.
 };
 

@@ -313,6 +313,24 @@ Policy read_policy(const Section& top, const std::vector<ClusterConfig>& cluster
   return policy;
 }
 
+Prices read_prices(const toml::node& table) {
+  const auto as_price = [](const toml::node& value) {
+    const double price = value.is_number() ? value.value_or(-1.0) : -1;
+    if (std::isnan(price) || price < 0 || price > 1e9)
+      fail("expected a number from 0 up, with a point for its fraction and without quotes");
+    return price;
+  };
+  const Section section(
+      table, {"standard_core_hour", "memory_gib_hour", "scratch_gib_hour", "gpu_hour", "currency"});
+  Prices prices;
+  section.read("currency", prices.currency, as_name);
+  section.read("standard_core_hour", prices.standard_core_hour, as_price);
+  section.read("memory_gib_hour", prices.memory_gib_hour, as_price);
+  section.read("scratch_gib_hour", prices.scratch_gib_hour, as_price);
+  section.read("gpu_hour", prices.gpu_hour, as_price);
+  return prices;
+}
+
 toml::table parse_toml(const std::filesystem::path& file) {
   try {
     return toml::parse(read_text_file(file, 16 * mebibyte), file.string());
@@ -326,7 +344,7 @@ toml::table parse_toml(const std::filesystem::path& file) {
 Site read_site_file(const std::filesystem::path& file) {
   const toml::table document = parse_toml(file);
   const Section top(document, {"cluster", "account", "fairshare", "preemption", "failure", "mail",
-                               "usage", "probe", "shared", "jobs"});
+                               "usage", "probe", "shared", "jobs", "prices"});
   const auto folder = std::filesystem::weakly_canonical(file).parent_path();
 
   Site site{std::filesystem::absolute(file)};
@@ -339,6 +357,7 @@ Site read_site_file(const std::filesystem::path& file) {
   if (const auto* table = top.find("shared")) {
     Section(*table, {"operators"}).read("operators", site.sharing.emplace().operators, as_name);
   }
+  if (const auto* table = top.find("prices")) site.prices = read_prices(*table);
   if (const auto* table = top.find("jobs")) {
     Section(*table, {"keep_environment"})
         .read("keep_environment", site.keep_environment, as_duration);

@@ -9,6 +9,7 @@
 
 #include "common/base/failure.hpp"
 #include "common/base/overloaded.hpp"
+#include "common/base/units.hpp"
 
 namespace braid {
 namespace {
@@ -38,6 +39,7 @@ class Handle {
   }
 
   hid_t operator*() const { return id_; }
+  hid_t release() { return std::exchange(id_, H5I_INVALID_HID); }
 
  private:
   hid_t id_;
@@ -137,10 +139,6 @@ Handle column_for(hid_t table, const ColumnInfo& column, hid_t type, std::size_t
 hid_t type_of(const std::vector<std::int64_t>& /*cells*/) { return H5T_NATIVE_INT64; }
 hid_t type_of(const std::vector<double>& /*cells*/) { return H5T_NATIVE_DOUBLE; }
 
-Handle open_column(hid_t file, const char* table, const char* column) {
-  return Handle(H5Dopen2(file, fmt::format("{}/{}", table, column).c_str(), H5P_DEFAULT));
-}
-
 }  // namespace
 
 Hdf5File Hdf5File::create(const std::filesystem::path& path) {
@@ -194,6 +192,17 @@ double Hdf5File::number_attribute(const char* name) const {
   return value;
 }
 
+std::string Hdf5File::text_attribute(const char* name) const {
+  const Handle attribute(H5Aopen(id_, name, H5P_DEFAULT));
+  if (H5Sget_simple_extent_npoints(*Handle(H5Aget_space(*attribute))) != 1)
+    fail("attribute {} is not one text", name);
+  char* characters = nullptr;
+  checked(H5Aread(*attribute, *text_type(H5T_VARIABLE), static_cast<void*>(&characters)));
+  std::string text = characters == nullptr ? "" : characters;
+  H5free_memory(characters);
+  return text;
+}
+
 // NOLINTNEXTLINE(readability-make-member-function-const): it changes the file
 void Hdf5File::append(const char* table, const ColumnInfo& column, const Cells& cells) {
   const Handle group(has_table(table)
@@ -224,27 +233,41 @@ bool Hdf5File::has_table(const char* table) const {
   return checked(H5Lexists(id_, table, H5P_DEFAULT)) > 0;
 }
 
-std::size_t Hdf5File::length(const char* table, const char* column) const {
-  return length_of(*open_column(id_, table, column));
+ColumnReader Hdf5File::column(const char* table, const char* name, const Cells& like) const {
+  constexpr std::size_t widest = 16 * mebibyte;
+  // With no cache, a whole chunk of numbers goes from the file straight to the reader's memory.
+  const Handle access(H5Pcreate(H5P_DATASET_ACCESS));
+  if (!std::holds_alternative<std::vector<std::string>>(like))
+    checked(H5Pset_chunk_cache(*access, 0, 0, 1));
+  Handle dataset(H5Dopen2(id_, fmt::format("{}/{}", table, name).c_str(), *access));
+  if (width_of(*dataset) > widest) fail("a column's cells are over {}", format_size(widest));
+  Handle type = std::visit(
+      Overloaded{[&](const std::vector<std::string>&) { return text_type(width_of(*dataset)); },
+                 [](const auto& numbers) { return Handle(H5Tcopy(type_of(numbers))); }},
+      like);
+  return {dataset.release(), type.release()};
 }
 
-void Hdf5File::read(const char* table, const char* column, std::size_t offset, Cells& cells) const {
-  const Handle dataset = open_column(id_, table, column);
-  std::visit(Overloaded{[&](std::vector<std::string>& texts) {
-                          const std::size_t width = width_of(*dataset);
-                          std::string padded(width * texts.size(), '\0');
-                          transfer_rows(H5Dread, *dataset, *text_type(width), offset, texts.size(),
-                                        padded.data());
-                          for (std::size_t i = 0; i < texts.size(); ++i) {
-                            const char* text = &padded[i * width];
-                            texts[i].assign(text, ::strnlen(text, width));
-                          }
-                        },
-                        [&](auto& numbers) {
-                          transfer_rows(H5Dread, *dataset, type_of(numbers), offset, numbers.size(),
-                                        numbers.data());
-                        }},
-             cells);
+ColumnReader::ColumnReader(std::int64_t dataset, std::int64_t type)
+    : dataset_(dataset), type_(type), width_(H5Tget_size(type)) {}
+
+ColumnReader::ColumnReader(ColumnReader&& other) noexcept
+    : dataset_(std::exchange(other.dataset_, H5I_INVALID_HID)),
+      type_(other.type_),
+      width_(other.width_) {}
+
+ColumnReader::~ColumnReader() {
+  if (dataset_ < 0) return;
+  H5Tclose(type_);
+  H5Dclose(dataset_);
+}
+
+std::size_t ColumnReader::length() const { return length_of(dataset_); }
+
+const char* ColumnReader::read(std::size_t offset, std::size_t count) {
+  cells_.resize(count * width_);
+  transfer_rows(H5Dread, dataset_, type_, offset, count, cells_.data());
+  return cells_.data();
 }
 
 }  // namespace braid

@@ -22,6 +22,33 @@ struct ColumnInfo {
   const char* description;
 };
 
+/// One column, open for reading.
+class ColumnReader {
+ public:
+  ColumnReader(ColumnReader&& other) noexcept;
+  ColumnReader(const ColumnReader&) = delete;
+  ColumnReader& operator=(const ColumnReader&) = delete;
+  ColumnReader& operator=(ColumnReader&&) = delete;
+  ~ColumnReader();
+
+  [[nodiscard]] std::size_t length() const;
+
+  /// The bytes that a cell takes in memory. Text is padded with NULs.
+  [[nodiscard]] std::size_t width() const { return width_; }
+
+  /// So many cells end to end, which last until the next call.
+  const char* read(std::size_t offset, std::size_t count);
+
+ private:
+  friend class Hdf5File;
+  ColumnReader(std::int64_t dataset, std::int64_t type);
+
+  std::int64_t dataset_;
+  std::int64_t type_;
+  std::size_t width_;
+  std::vector<char> cells_;
+};
+
 class Hdf5File {
  public:
   /// Rows are stored, read and written in batches of at most this many.
@@ -46,15 +73,15 @@ class Hdf5File {
 
   void set_attribute(const char* name, const Attribute& value);
   [[nodiscard]] double number_attribute(const char* name) const;
+  [[nodiscard]] std::string text_attribute(const char* name) const;
 
   /// Makes the table and the column if they are new.
   void append(const char* table, const ColumnInfo& column, const Cells& cells);
 
   [[nodiscard]] bool has_table(const char* table) const;
-  [[nodiscard]] std::size_t length(const char* table, const char* column) const;
 
-  /// Fills `cells`, at the type and size that it has, from row `offset` on.
-  void read(const char* table, const char* column, std::size_t offset, Cells& cells) const;
+  /// Its cells are converted to the type of those of `like`.
+  [[nodiscard]] ColumnReader column(const char* table, const char* name, const Cells& like) const;
 
  private:
   explicit Hdf5File(std::int64_t id) : id_(id) {}

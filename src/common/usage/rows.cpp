@@ -1,6 +1,7 @@
 #include "common/usage/rows.hpp"
 
 #include "common/base/failure.hpp"
+#include "common/base/units.hpp"
 
 namespace braid {
 namespace {
@@ -36,9 +37,16 @@ const std::vector<Column<JobRow>>& JobRow::columns() {
       {&R::standard_core_seconds,
        {"standard_core_seconds", "standard core s",
         "The charge: core_seconds * speed; 0 for NODE_FAIL"}},
-      {&R::cpu_seconds, {"cpu_seconds", "s", "User and system time of all its processes"}},
-      {&R::max_rss, {"max_rss", "bytes", "The most resident memory seen, summed over its nodes"}},
-      {&R::max_scratch, {"max_scratch", "bytes", "The most space seen in its TMPDIR"}},
+      {&R::cpu_seconds,
+       {"cpu_seconds", "s", "User and system time of all its processes; NaN if simulated"}},
+      {&R::max_rss,
+       {"max_rss", "bytes",
+        "The most resident memory seen, summed over its nodes; -1 if simulated"}},
+      {&R::max_scratch,
+       {"max_scratch", "bytes", "The most space seen in its TMPDIR; -1 if simulated"}},
+      {&R::cost,
+       {"cost", "currency",
+        "What it held, at the /prices of its start; 0 for NODE_FAIL, NaN with no prices"}},
   };
   return all;
 }
@@ -73,6 +81,47 @@ const std::vector<Column<ShareRow>>& ShareRow::columns() {
       {&R::entitlement, {"entitlement", "fraction", "Its part of the site, by the weights"}},
       {&R::usage, {"usage", "standard core s", "What it used in the fair-share window"}},
       {&R::dominant_share, {"dominant_share", "fraction", "Its largest part of any one resource"}},
+      {&R::usage_share, {"usage_share", "fraction", "Its part of all use in the window"}},
+      {&R::fair_share, {"fair_share", "fraction", "What that should be, among those with work"}},
+      {&R::pending, {"pending", "tasks", "Its jobs and array tasks that waited"}},
+      {&R::site_fairness,
+       {"site_fairness", "fraction", "1, less how far all who waited were behind"}},
+  };
+  return all;
+}
+
+const std::vector<Column<IdleRow>>& IdleRow::columns() {
+  using R = IdleRow;
+  static const std::vector<Column<R>> all{
+      {&R::time, {"time", unix_time, "When the cores were counted"}},
+      {&R::cluster, {"cluster", "", "The cluster"}},
+      {&R::no_demand,
+       {"no_demand", "cores", "Idle since no job that was ready could use the cluster"}},
+      {&R::memory, {"memory", "cores", "Idle since their node had too little memory free"}},
+      {&R::scratch, {"scratch", "cores", "Idle since it had too little scratch space free"}},
+      {&R::gpus, {"gpus", "cores", "Idle since it had too few GPUs free"}},
+      {&R::reserved,
+       {"reserved", "cores", "Idle while kept for a larger job or a maintenance window"}},
+      {&R::other,
+       {"other", "cores",
+        "Idle since those who waited were at a limit, or wanted more or other nodes"}},
+      {&R::down, {"down", "cores", "Idle since their node was down, drained or in maintenance"}},
+  };
+  return all;
+}
+
+const std::vector<Column<PriceRow>>& PriceRow::columns() {
+  using R = PriceRow;
+  static const std::vector<Column<R>> all{
+      {&R::since,
+       {"since", unix_time,
+        "They hold for attempts that start from then on; the first, for all before"}},
+      {&R::standard_core_hour,
+       {"standard_core_hour", "currency", "For a standard core, for an hour"}},
+      {&R::memory_gib_hour, {"memory_gib_hour", "currency", "For a GiB of memory, for an hour"}},
+      {&R::scratch_gib_hour,
+       {"scratch_gib_hour", "currency", "For a GiB of scratch space, for an hour"}},
+      {&R::gpu_hour, {"gpu_hour", "currency", "For a GPU, for an hour"}},
   };
   return all;
 }
@@ -108,6 +157,22 @@ const std::vector<Column<ProgressRow>>& ProgressRow::columns() {
       {&R::max_scratch, {"max_scratch", "bytes", "The most scratch space so far"}},
   };
   return all;
+}
+
+void write_header(Hdf5File& file, const UsageHeader& header) {
+  stamp_format(file);
+  file.set_attribute("site", header.site);
+  file.set_attribute("as_of", header.as_of);
+  file.set_attribute("time_zone", header.time_zone);
+  file.set_attribute("currency", header.currency);
+  file.set_attribute("only_user", header.only_user);
+  file.set_attribute("standard_core_gflops", standard_core_gflops);
+}
+
+UsageHeader read_header(const Hdf5File& file) {
+  return {file.text_attribute("site"), file.number_attribute("as_of"),
+          file.text_attribute("time_zone"), file.text_attribute("currency"),
+          file.text_attribute("only_user")};
 }
 
 void stamp_format(Hdf5File& file) { file.set_attribute("format_version", usage_format_version); }

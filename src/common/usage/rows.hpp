@@ -37,6 +37,7 @@ struct JobRow {
   double cpu_seconds = 0;
   std::int64_t max_rss = 0;
   std::int64_t max_scratch = 0;
+  double cost = 0;
 };
 
 /// One node at one time.
@@ -71,6 +72,40 @@ struct ShareRow {
   double entitlement = 0;
   double usage = 0;
   double dominant_share = 0;
+  double usage_share = 0;
+  double fair_share = 0;
+  std::int64_t pending = 0;
+  double site_fairness = 1;
+};
+
+/// One cluster's idle cores at one time, by cause.
+struct IdleRow {
+  static constexpr const char* table = "idle";
+  static const std::vector<Column<IdleRow>>& columns();
+
+  double time = 0;
+  std::string cluster;
+  std::int64_t no_demand = 0;
+  std::int64_t memory = 0;
+  std::int64_t scratch = 0;
+  std::int64_t gpus = 0;
+  std::int64_t reserved = 0;
+  std::int64_t other = 0;
+  std::int64_t down = 0;
+};
+
+/// The site's prices from one time on.
+struct PriceRow {
+  static constexpr const char* table = "prices";
+  static const std::vector<Column<PriceRow>>& columns();
+
+  double since = 0;
+  double standard_core_hour = 0;
+  double memory_gib_hour = 0;
+  double scratch_gib_hour = 0;
+  double gpu_hour = 0;
+
+  bool operator==(const PriceRow&) const = default;
 };
 
 /// One HPL run.
@@ -105,6 +140,22 @@ struct ProgressRow {
   std::int64_t max_rss = 0;
   std::int64_t max_scratch = 0;
 };
+
+/// The attributes of a whole usage.h5.
+struct UsageHeader {
+  std::string site;
+  double as_of = 0;
+  std::string time_zone;
+  std::string currency;
+  std::string only_user;  ///< Set in an excerpt whose /jobs has only that user's rows.
+
+  /// How the `site` of a what-if begins.
+  static constexpr const char* simulation = "simulation";
+  [[nodiscard]] bool is_simulated() const { return site.starts_with(simulation); }
+};
+
+void write_header(Hdf5File& file, const UsageHeader& header);
+UsageHeader read_header(const Hdf5File& file);
 
 /// Marks a new file with this format's version.
 void stamp_format(Hdf5File& file);

@@ -137,6 +137,7 @@ class JobQueue {
   [[nodiscard]] bool is_overdue(const Job& job) const { return job.overdue_at() <= aged_to_; }
 
   [[nodiscard]] const std::map<JobId, Job>& jobs() const { return jobs_; }
+  [[nodiscard]] auto lines() const { return std::views::values(lines_); }
   [[nodiscard]] const Job* find(JobId id) const;
   [[nodiscard]] const Job& head_of(const Line& line) const { return jobs_.at(line.place->job); }
 

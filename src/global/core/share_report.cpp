@@ -43,7 +43,8 @@ ShareView view_of(const ShareTree& shares, ShareId id, const Use& entitled, Time
                  .dominant_share = tidy(dominant(held)),
                  .usage = share.ledger.used(now - shares.policy().window, now).front(),
                  .running_cores = share.held.cores,
-                 .pending = share.pending};
+                 .pending = share.pending,
+                 .held = share.held};
   const auto most = std::ranges::max_element(held, {}, tidy) - held.begin();
   if (view.dominant_share > 0) view.dominant_resource = resource_kinds.at(most).name;
   return view;

@@ -128,6 +128,19 @@ std::vector<Piece> pieces_of(RootState& root, const StoredJob& job,
   return pieces.take();
 }
 
+/// Of a job in the queue, without a look in the store.
+std::vector<Piece> live_pieces(RootState& root, const Job& job, Time now) {
+  const Share& share = root.scheduler.board().shares[job.line->share];
+  Pieces pieces({.id = job.id,
+                 .name = job.name,
+                 .user = *share.user,
+                 .account = share.account,
+                 .submit = job.submit},
+                job.line->shape.request, job.is_array, nullptr);
+  pieces.add_live(root, job, now);
+  return pieces.take();
+}
+
 /// Sums several tasks up. It runs until all have ended, and then takes after the first that did
 /// not complete.
 ShownJob summary_of(const std::vector<Piece>& pieces, const Selection& selection) {
@@ -215,19 +228,27 @@ std::vector<JobView> list_jobs(RootState& root, bool ended_too) {
     root.store.each_job([&](const StoredJob& job) { add(pieces_of(root, job, std::nullopt)); });
     return views;
   }
-  const ShareTree& shares = root.scheduler.board().shares;
   const Time now = wall_time();
   views.reserve(root.scheduler.queue().jobs().size());
+  for (const auto& [id, job] : root.scheduler.queue().jobs()) add(live_pieces(root, job, now));
+  return views;
+}
+
+std::vector<JobView> first_jobs(RootState& root, std::int64_t most) {
+  const Time now = wall_time();
+  std::vector<JobView> views;
+  const auto add = [&](const Job& job) {
+    for (Piece& piece : live_pieces(root, job, now)) {
+      if (std::ssize(views) < most) views.push_back(std::move(piece.view));
+    }
+  };
+  for (const auto& [id, attempt] : root.scheduler.attempts()) {
+    if (std::ssize(views) >= most) return views;
+    if (views.empty() || views.back().id != id.job) add(root.scheduler.board().job_of(id));
+  }
   for (const auto& [id, job] : root.scheduler.queue().jobs()) {
-    const Line& line = *job.line;
-    Pieces pieces({.id = id,
-                   .name = job.name,
-                   .user = *shares[line.share].user,
-                   .account = shares[line.share].account,
-                   .submit = job.submit},
-                  line.shape.request, job.is_array, nullptr);
-    pieces.add_live(root, job, now);
-    add(pieces.take());
+    if (std::ssize(views) >= most) break;
+    if (job.running == 0) add(job);
   }
   return views;
 }

@@ -26,6 +26,9 @@ void withhold(JobView& view, const Caller& caller);
 
 std::vector<JobView> list_jobs(RootState& root, bool ended_too);
 
+/// At most so many views of open jobs, with those that have a task running first.
+std::vector<JobView> first_jobs(RootState& root, std::int64_t most);
+
 /// One view of the selection. Several tasks are summed up in it.
 ShownJob show_job(RootState& root, const Selection& selection);
 

@@ -114,7 +114,8 @@ WhyView Service::answer(const Caller& caller, const ExplainJob& request) {
 }
 
 std::vector<JobView> Service::answer(const Caller& caller, const ListJobs& request) {
-  auto views = list_jobs(root_, request.ended_too);
+  auto views =
+      request.most ? first_jobs(root_, *request.most) : list_jobs(root_, request.ended_too);
   for (JobView& view : views) withhold(view, caller);
   return views;
 }

@@ -138,6 +138,7 @@ void reload(RootState& root, const std::string& file, Time now) {
   root.reloaded = {site, needs_new_world || (root.reloaded && root.reloaded->needs_new_world)};
   root.site = std::move(site);
   root.operators = operators;
+  root.prices = root.store.note_prices(root.site.prices, now);
   root.scheduler.set_policy(root.site.policy, [&] { root.recall_usage(now); }, now);
   root.settle();
   log_line("reloaded " + path.string());

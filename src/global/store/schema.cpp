@@ -71,6 +71,9 @@ constexpr const char* tables = R"(
   -- Jobs that did not complete, and that no wait has reported.
   CREATE TABLE unreported (job INTEGER PRIMARY KEY);
 
+  -- A row for each change of the site's prices.
+  CREATE TABLE prices (since REAL, standard_core_hour REAL, memory_gib_hour REAL, scratch_gib_hour REAL, gpu_hour REAL);
+
   CREATE TABLE kind_ratings (kind TEXT PRIMARY KEY, speed REAL, dissent INTEGER);
   CREATE TABLE node_ratings (node TEXT PRIMARY KEY, kind TEXT, gflops_per_core REAL, kernel TEXT);
   CREATE TABLE probes (

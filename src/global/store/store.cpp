@@ -315,6 +315,21 @@ Ratings Store::ratings() {
   return ratings;
 }
 
+std::vector<PriceRow> Store::note_prices(const std::optional<Prices>& prices, Time now) {
+  std::vector<PriceRow> rows;
+  for (Query row = sql_.query("SELECT * FROM prices ORDER BY rowid"); row.next();) {
+    auto& [since, core, memory, scratch, gpu] = rows.emplace_back();
+    row.read(since, core, memory, scratch, gpu);
+  }
+  PriceRow latest = price_row(now, prices.value_or(Prices{}));
+  if (!rows.empty()) latest.since = rows.back().since;
+  if (rows.empty() ? !prices : latest == rows.back()) return rows;
+  auto& [since, core, memory, scratch, gpu] = rows.emplace_back(latest);
+  since = std::max(since, to_seconds(now));
+  writing().run("INSERT INTO prices VALUES (?, ?, ?, ?, ?)", since, core, memory, scratch, gpu);
+  return rows;
+}
+
 void Store::add_probe(const ProbeRun& run) {
   const HplResult& r = run.result;
   writing().run("INSERT INTO probes VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?)", run.time, run.cluster,

@@ -8,6 +8,7 @@
 
 #include "common/hpl/result.hpp"
 #include "common/protocol/views.hpp"
+#include "common/usage/row_sources.hpp"
 #include "global/core/ratings.hpp"
 #include "global/core/scheduler.hpp"
 #include "global/store/sqlite.hpp"
@@ -91,6 +92,9 @@ class Store {
 
   /// Copies the database, between the root's own transactions. It is for another thread.
   void copy_to(const std::filesystem::path& file) const { database_.copy_to(file); }
+
+  /// Adds a row if these are not the last ones. Returns all the rows.
+  std::vector<PriceRow> note_prices(const std::optional<Prices>& prices, Time now);
 
   void add_probe(const ProbeRun& run);
 

@@ -2,6 +2,7 @@
 
 #include "common/base/failure.hpp"
 #include "common/os/process.hpp"
+#include "global/core/idle_cores.hpp"
 #include "global/core/share_report.hpp"
 
 namespace braid {
@@ -10,7 +11,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 /// A rebuild that no one asked for waits this many times as long as the last one took.
-constexpr int rest_factor = 100;
+constexpr int rest_factor = 150;
 
 }  // namespace
 
@@ -88,11 +89,23 @@ void Checkpoints::write() {
   root_.store.mark_alive(now);
   root_.store.commit();
   UsageSnapshot snapshot{.as_of = now,
+                         .site = root_.store.site_id(),
+                         .currency = root_.site.prices.value_or(Prices{}).currency,
+                         .prices = root_.prices,
                          .last_attempt_row = root_.store.last_attempt_row(),
                          .probes = root_.store.probes(),
                          .shares = share_views(root_.scheduler.board().shares, now),
+                         .idle = idle_cores(root_.scheduler.board(), now),
                          .leader_segments = std::exchange(segments_, {}),
                          .readers = root_.operators};
+  // The last checkpoint stands for the time until the site is up again.
+  for (IdleRow& row : snapshot.idle) {
+    if (stopped_)
+      row = {.time = row.time,
+             .cluster = row.cluster,
+             .down = row.no_demand + row.memory + row.scratch + row.gpus + row.reserved +
+                     row.other + row.down};
+  }
   for (const auto& [id, attempt] : root_.scheduler.attempts()) snapshot.running.push_back(attempt);
 
   writing_ = std::async(std::launch::async, [this, snapshot = std::move(snapshot)] {

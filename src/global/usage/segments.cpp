@@ -1,5 +1,8 @@
 #include "global/usage/segments.hpp"
 
+#include <cmath>
+#include <map>
+
 #include "common/base/failure.hpp"
 #include "common/base/text.hpp"
 #include "common/os/files.hpp"
@@ -9,10 +12,43 @@ namespace {
 
 namespace fs = std::filesystem;
 
-template <class Row>
-void copy_table(const Hdf5File& from, TableWriter<Row>& to) {
-  if (from.has_table(Row::table)) read_table<Row>(from, [&](const Row& row) { to.add(row); });
+/// The seconds between the samples that a segment of so many checkpoints keeps; 0 for all.
+double spacing_in(std::int64_t width) {
+  constexpr auto step = static_cast<std::int64_t>(Segments::merge_count);
+  if (width < step * step) return 0;
+  if (width < step * step * step) return 600;
+  return width < step * step * step * step ? 3600 : 6 * 3600;
 }
+
+/// Copies one table, with only the first checkpoint in each stretch of so many seconds.
+template <class Row>
+class Thinner {
+ public:
+  Thinner(Hdf5File& file, double spacing) : rows_(file), spacing_(spacing) {}
+
+  void copy(const Hdf5File& from) {
+    if (!from.has_table(Row::table)) return;
+    read_table<Row>(from, [&](const Row& row) {
+      if (spacing_ == 0 || is_first(row)) rows_.add(row);
+    });
+  }
+
+  void flush() { rows_.flush(); }
+
+ private:
+  /// Each leader has its own clock.
+  bool is_first(const Row& row) {
+    std::string source;
+    if constexpr (requires { row.cluster; }) source = row.cluster;
+    double& kept = kept_.try_emplace(source, row.time).first->second;
+    if (std::floor(row.time / spacing_) != std::floor(kept / spacing_)) kept = row.time;
+    return row.time == kept;
+  }
+
+  TableWriter<Row> rows_;
+  double spacing_;
+  std::map<std::string, double> kept_;
+};
 
 }  // namespace
 
@@ -56,7 +92,7 @@ void Segments::merge_tail() {
     const Range merged{tail.front().first, tail.back().last};
     Hdf5File file = Hdf5File::create(draft_of(path_of(merged)));
     stamp_format(file);
-    const bool whole = copy(tail, file).empty();
+    const bool whole = copy(tail, file, spacing_in(merged.last - merged.first + 1)).empty();
     file.close();
     if (!whole) {  // a damaged segment stays, for its owner to look at
       fs::remove(draft_of(path_of(merged)));
@@ -69,11 +105,15 @@ void Segments::merge_tail() {
   }
 }
 
-std::vector<std::string> Segments::copy_into(Hdf5File& file) const { return copy(ranges_, file); }
+std::vector<std::string> Segments::copy_into(Hdf5File& file) const {
+  return copy(ranges_, file, 0);
+}
 
-std::vector<std::string> Segments::copy(std::span<const Range> ranges, Hdf5File& file) const {
-  TableWriter<SampleRow> samples(file);
-  TableWriter<ShareRow> shares(file);
+std::vector<std::string> Segments::copy(std::span<const Range> ranges, Hdf5File& file,
+                                        double spacing) const {
+  Thinner<SampleRow> samples(file, spacing);
+  Thinner<ShareRow> shares(file, spacing);
+  Thinner<IdleRow> idle(file, spacing);
   std::vector<std::string> damaged;
   std::int64_t next = ranges.data() == ranges_.data() || ranges.empty() ? 1 : ranges.front().first;
   for (const Range range : ranges) {
@@ -83,14 +123,16 @@ std::vector<std::string> Segments::copy(std::span<const Range> ranges, Hdf5File&
     next = range.last + 1;
     try {
       const Hdf5File segment = open_usage_file(path_of(range));
-      copy_table(segment, samples);
-      copy_table(segment, shares);
+      samples.copy(segment);
+      shares.copy(segment);
+      idle.copy(segment);
     } catch (const Failure& failure) {
       damaged.push_back(fmt::format("{}: {}", path_of(range).string(), failure.what()));
     }
   }
   samples.flush();
   shares.flush();
+  idle.flush();
   return damaged;
 }
 

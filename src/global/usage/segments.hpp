@@ -12,7 +12,7 @@ namespace braid {
 
 class Segments {
  public:
-  /// This many segments of one width become one.
+  /// This many segments of one width become one, and the wider ones keep fewer samples.
   static constexpr std::size_t merge_count = 32;
 
   explicit Segments(std::filesystem::path folder);
@@ -20,8 +20,8 @@ class Segments {
   /// Stores a whole HDF5 file as the next segment, and returns that segment, open.
   Hdf5File add(std::string_view image);
 
-  /// Writes /samples and /shares of all the segments to `file`. Returns a line for each segment
-  /// that could not be read.
+  /// Writes /samples, /shares and /idle of all the segments to `file`. Returns a line for each
+  /// segment that could not be read.
   std::vector<std::string> copy_into(Hdf5File& file) const;
 
  private:
@@ -31,7 +31,8 @@ class Segments {
   };
 
   [[nodiscard]] std::filesystem::path path_of(Range range) const;
-  std::vector<std::string> copy(std::span<const Range> ranges, Hdf5File& file) const;
+  std::vector<std::string> copy(std::span<const Range> ranges, Hdf5File& file,
+                                double spacing) const;
   void merge_tail();
 
   std::filesystem::path folder_;

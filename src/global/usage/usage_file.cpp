@@ -24,33 +24,13 @@ std::string time_zone() {
 }
 
 /// The rest of `row` holds the job's submit, user, account, name and is_array.
-JobRow job_row(const Attempt& attempt, const Outcome& outcome, Query& row) {
-  const Placement& at = attempt.placement;
-  const double seconds = std::max(0.0, to_seconds(outcome.end - at.start));
-  const double core_seconds = static_cast<double>(at.resources.cores) * seconds;
-  JobRow job{
-      .id = number(attempt.id.job),
-      .attempt = attempt.id.number,
-      .cluster = attempt.cluster,
-      .nodes = at.nodes,
-      .state = std::string(name_of(outcome.state)),
-      .exit_code = outcome.exit_code.value_or(-1),
-      .submit = to_seconds(row.get<Time>()),
-      .start = to_seconds(at.start),
-      .end = outcome.state == State::Running ? NAN : to_seconds(outcome.end),
-      .time_limit = at.time_limit ? to_seconds(*at.time_limit) : NAN,
-      .cores = at.resources.cores,
-      .memory = at.resources.memory,
-      .scratch = at.resources.scratch,
-      .gpus = at.resources.gpus,
-      .speed = at.speed,
-      .core_seconds = core_seconds,
-      .standard_core_seconds = outcome.state == State::NodeFail ? 0 : core_seconds * at.speed,
-      .cpu_seconds = outcome.consumed.cpu_seconds,
-      .max_rss = outcome.consumed.max_rss,
-      .max_scratch = outcome.consumed.max_scratch};
+JobRow whole_row(const Attempt& attempt, const Outcome& outcome, Query& row,
+                 const UsageSnapshot& snapshot) {
+  JobRow job = job_row(attempt.id, attempt.cluster, attempt.placement, outcome);
+  job.submit = to_seconds(row.get<Time>());
   row.read(job.user, job.account, job.name);
   if (row.get<bool>()) job.array_task = attempt.id.task;
+  job.cost = cost_of(job, snapshot.prices);
   return job;
 }
 
@@ -71,15 +51,20 @@ ProbeRow probe_row(const ProbeRun& run) {
           r.passed ? 1 : 0};
 }
 
-std::string shares_segment(const UsageSnapshot& snapshot) {
+template <class Row>
+void copy_whole(const Hdf5File& from, Hdf5File& to) {
+  TableWriter<Row> rows(to);
+  read_table<Row>(from, [&](const Row& row) { rows.add(row); });
+  rows.flush();
+}
+
+std::string roots_segment(const UsageSnapshot& snapshot) {
   Hdf5File file = Hdf5File::create_in_memory();
   stamp_format(file);
   TableWriter<ShareRow> rows(file);
-  for (const ShareView& share : snapshot.shares) {
-    rows.add({to_seconds(snapshot.as_of), share.account, share.user.value_or(""), share.entitlement,
-              share.usage, share.dominant_share});
-  }
+  for (const ShareView& share : snapshot.shares) rows.add(share_row(snapshot.as_of, share));
   rows.flush();
+  write_table(file, snapshot.idle);
   return file.image();
 }
 
@@ -95,15 +80,13 @@ void UsageFile::checkpoint(const UsageSnapshot& snapshot) {
       progress_[{row.id, row.task, row.attempt}] = {row.cpu_seconds, row.max_rss, row.max_scratch};
     });
   }
-  if (!snapshot.shares.empty()) segments_.add(shares_segment(snapshot));
+  segments_.add(roots_segment(snapshot));
 }
 
 std::vector<std::string> UsageFile::rebuild(const UsageSnapshot& snapshot) {
   Hdf5File file = Hdf5File::create(draft_of(path_));
-  stamp_format(file);
-  file.set_attribute("as_of", to_seconds(snapshot.as_of));
-  file.set_attribute("time_zone", time_zone());
-  file.set_attribute("standard_core_gflops", standard_core_gflops);
+  write_header(file, {snapshot.site, to_seconds(snapshot.as_of), time_zone(), snapshot.currency});
+  write_table(file, snapshot.prices);
   write_jobs(file, snapshot);
   TableWriter<ProbeRow> probes(file);
   for (const ProbeRun& run : snapshot.probes) probes.add(probe_row(run));
@@ -120,11 +103,19 @@ std::vector<std::string> UsageFile::rebuild(const UsageSnapshot& snapshot) {
 
 std::string UsageFile::excerpt(const Caller& caller) const {
   constexpr std::int64_t most_rows = 2'000'000;
+  const Hdf5File whole = open_usage_file(path_);
   Hdf5File file = Hdf5File::create_in_memory();
-  stamp_format(file);
+  UsageHeader header = read_header(whole);
+  if (!caller.is_operator) header.only_user = caller.name;
+  write_header(file, header);
+  copy_whole<SampleRow>(whole, file);
+  copy_whole<ShareRow>(whole, file);
+  copy_whole<IdleRow>(whole, file);
+  copy_whole<PriceRow>(whole, file);
+  copy_whole<ProbeRow>(whole, file);
   TableWriter<JobRow> jobs(file);
   std::int64_t rows = 0;
-  read_table<JobRow>(open_usage_file(path_), [&](const JobRow& row) {
+  read_table<JobRow>(whole, [&](const JobRow& row) {
     if (!caller.manages_jobs_of(row.user)) return;
     if (++rows > most_rows)
       fail("it has over {} rows; an operator can read usage.h5 itself", most_rows);
@@ -146,7 +137,7 @@ void UsageFile::write_jobs(Hdf5File& file, const UsageSnapshot& snapshot) {
     const std::int64_t through = std::min(after + run, snapshot.last_attempt_row);
     for (Query row = store_.query(ended, after, through); row.next();) {
       const AttemptEnded attempt = read_ended(row);
-      jobs.add(job_row(attempt.attempt, attempt.outcome, row));
+      jobs.add(whole_row(attempt.attempt, attempt.outcome, row, snapshot));
     }
   }
   const std::string one_job = fmt::format("SELECT {} FROM jobs WHERE id = ?", job_columns);
@@ -157,7 +148,7 @@ void UsageFile::write_jobs(Hdf5File& file, const UsageSnapshot& snapshot) {
                          .consumed = progress_[{number(id.job), id.task, id.number}]};
     Query row = store_.query(one_job, id.job);
     row.next();
-    jobs.add(job_row(attempt, so_far, row));
+    jobs.add(whole_row(attempt, so_far, row, snapshot));
   }
   jobs.flush();
 }

@@ -10,10 +10,14 @@ namespace braid {
 /// The root's state at one moment, with the leaders' checkpoints that came just before it.
 struct UsageSnapshot {
   Time as_of;
+  std::string site;
+  std::string currency;
+  std::vector<PriceRow> prices;
   std::int64_t last_attempt_row = 0;
   std::vector<Attempt> running;
   std::vector<ProbeRun> probes;
   std::vector<ShareView> shares;
+  std::vector<IdleRow> idle;
   std::vector<std::string> leader_segments;
   std::optional<gid_t> readers;  ///< A group that may read the file.
 };
@@ -29,7 +33,7 @@ class UsageFile {
   /// Replaces the file, by rename. Returns a line for each segment that could not be read.
   std::vector<std::string> rebuild(const UsageSnapshot& snapshot);
 
-  /// A file in memory with those rows of /jobs, as last rebuilt, that the caller may see.
+  /// The file as last rebuilt, in memory, with only those rows of /jobs that the caller may see.
   [[nodiscard]] std::string excerpt(const Caller& caller) const;
 
  private:

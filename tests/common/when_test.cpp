@@ -1,4 +1,4 @@
-#include "client/when.hpp"
+#include "common/os/when.hpp"
 
 #include <gmock/gmock.h>
 
