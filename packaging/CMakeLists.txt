@@ -5,9 +5,9 @@ braid_data(systemd/sysusers.conf lib/sysusers.d/braid.conf)
 
 # These name programs by their paths, and the prefix may be given as late as `cmake --install`.
 foreach(unit braid.service braid-keeper@.service)
-  set(source ${CMAKE_CURRENT_SOURCE_DIR}/systemd/${unit})
   install(CODE "
     set(prefix \"\${CMAKE_INSTALL_PREFIX}\")
-    configure_file(\"${source}\" \"${CMAKE_CURRENT_BINARY_DIR}/${unit}\" @ONLY)")
-  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${unit} DESTINATION lib/systemd/system)
+    set(installed \"\${prefix}/lib/systemd/system/${unit}\")
+    configure_file(\"${CMAKE_CURRENT_SOURCE_DIR}/systemd/${unit}\" \"\$ENV{DESTDIR}\${installed}\" @ONLY)
+    list(APPEND CMAKE_INSTALL_MANIFEST_FILES \"\${installed}\")")
 endforeach()
