@@ -124,6 +124,7 @@ TEST_F(Limits, AConnectionPastTheLastIsRefusedAndTheRootGoesOn) {
   write("braid.toml", one_core);
   ok("ulimit -n 400; braid up -c braid.toml");
   std::vector<Connection> idle;
+  idle.reserve(400);
   for (int i = 0; i < 400; ++i) idle.push_back(connect());
   EXPECT_THAT(refusal("braid queue"), HasSubstr("too many connections"));
   idle.clear();
